@@ -1,0 +1,1 @@
+"""Tables, formulas, fitting, ranking and the run loop. No user interface, no torch."""

@@ -1,0 +1,58 @@
+"""A skeleton on its way to the fitter, and the candidate that comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from srtui.engine.formula.canonical import key_of
+from srtui.engine.formula.printing import to_text
+from srtui.engine.formula.tree import Node, size, with_values
+
+Source: TypeAlias = Literal["llm", "botfip", "search", "user"]
+Verdict: TypeAlias = Literal["accepted", "rejected"]
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    skeleton: Node  # canonical, unless the user wrote it
+    source: Source
+    starts: Mapping[str, float] = field(default_factory=dict, kw_only=True)
+
+    @cached_property
+    def form(self) -> str:
+        """With its constants by name."""
+        return to_text(self.skeleton)
+
+    @cached_property
+    def key(self) -> str:
+        # The user's formula keeps its own names, so it is never taken for a source's.
+        return self.form if self.source == "user" else key_of(self.skeleton)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate(Proposal):
+    values: Mapping[str, float]
+    standard_errors: Mapping[str, float | None]
+    error: float  # under the problem's loss
+    rms: float  # of the ordinary residuals
+    r2: float
+    digits: int  # how many a constant needs to keep the fit
+    exact: bool  # the error is no more than the data's rounding
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.skeleton)
+
+    @cached_property
+    def formula(self) -> Node:
+        return with_values(self.skeleton, self.values)
+
+    @cached_property
+    def text(self) -> str:
+        """For reading: rounded as far as the fit allows."""
+        return to_text(with_values(self.skeleton, rounded(self.values, self.digits)))
+
+
+def rounded(values: Mapping[str, float], digits: int) -> dict[str, float]:
+    return {name: float(f"{value:.{digits}g}") for name, value in values.items()}

@@ -1,0 +1,140 @@
+"""Find the table in a text file: its separator, its header and its first row."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+
+from srtui.engine.data.naming import looks_like_unit
+from srtui.engine.data.numerals import is_missing, is_number
+from srtui.engine.errors import SrtuiError
+
+SPACES = " "
+# A spreadsheet's #N/A is a cell, and %RH a name.
+COMMENT = r"[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%(?=[ %])|//)"
+SEARCHED_LINES = 1000
+_SEARCHED_CHARACTERS = 2_000_000
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
+_HEADER_REACH = 4  # lines, not counting blank ones
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    width: int
+    headers: list[str]  # "" where a column has none
+    units: list[str]
+    first_line: int  # of the rows, from 0
+    preamble: int  # lines of text above the header
+
+
+def find_layout(text: str) -> Layout:
+    lines = text[:_SEARCHED_CHARACTERS].split("\n")[:SEARCHED_LINES]
+    separator, width = _best_separator(lines)
+    rows = [[] if re.match(COMMENT, line) else split(line, separator) for line in lines]
+    full = [row for row in rows if len(row) == width and any(map(is_number, row))]
+    numeric = [place for place in range(width) if _is_numeric([row[place] for row in full])]
+    if not numeric:
+        raise SrtuiError("no column holds numbers")
+    first = _first_row(rows, numeric, width)
+    return _with_header(lines, first, separator, numeric, width)
+
+
+def split(line: str, separator: str) -> list[str]:
+    line = line.expandtabs(1).strip() if separator == SPACES else line
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # a cell too long to be part of a table
+        return []
+    return [cell.strip() for cell in cells]
+
+
+def _best_separator(lines: list[str]) -> tuple[str, int]:
+    """Of those that cut most lines to one width, the one that leaves most cells as numbers."""
+    lines = [line for line in lines if not re.match(COMMENT, line)]
+    lines = lines[:: max(1, sum(map(len, lines)) // 20_000)]
+    trials = []
+    for separator in _SEPARATORS:
+        rows = [split(line, separator) for line in lines]
+        rows = [row for row in rows if len(row) > 1 and any(map(is_number, row))]
+        for width, count in Counter(map(len, reversed(rows))).most_common(1):
+            cells = [cell for row in rows if len(row) == width for cell in row]
+            share = sum(is_number(cell) or is_missing(cell) for cell in cells) / len(cells)
+            trials.append((count, share, separator, width))
+    lone_numbers = sum(is_number(line.strip()) for line in lines)
+    most = max((trial[0] for trial in trials), default=0)
+    if most == 0 or lone_numbers > 2 * most:
+        return ",", 1
+    _, _, separator, width = max((t for t in trials if t[0] >= 0.6 * most), key=lambda t: t[1])
+    return separator, width
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    numbers = sum(map(is_number, cells))
+    return numbers > len(cells) - numbers - sum(map(is_missing, cells))
+
+
+def _first_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
+    """Where the first real run of rows begins: a preamble can hold a line or two of numbers."""
+
+    def is_row(index: int) -> bool:
+        row = rows[index]
+        cells = [row[place] for place in numeric if place < len(row)]
+        return len(row) >= width and _is_numeric(cells)
+
+    filled = (index for index, row in enumerate(rows) if any(row))
+    runs = [list(run) for is_run, run in groupby(filled, is_row) if is_run]
+    if not runs:
+        raise SrtuiError("no column holds numbers")
+    enough = min(3, max(map(len, runs)))
+    return next(run[0] for run in runs if len(run) >= enough)
+
+
+def _with_header(
+    lines: list[str], first: int, separator: str, numeric: list[int], width: int
+) -> Layout:
+    above = [index for index in range(first) if re.search(r"\w|%", lines[index])]
+    cells = {index: _header_cells(lines[index], separator, width) for index in above}
+
+    def names_all(index: int) -> bool:
+        row = cells[index]
+        if len(row) < width or any(is_number(row[place]) for place in numeric):
+            return False
+        return all(row[place] for place in numeric if place > 0) and not all(map(is_missing, row))
+
+    # Early rows with a stray word or too few cells lie between the header and the first run.
+    while above and _has_numbers(lines[above[-1]], separator) and any(map(names_all, above[-9:])):
+        first = above.pop()
+    units = [""] * width
+    if len(above) > 1 and names_all(above[-2]):
+        row = cells[above[-1]]
+        if len(row) == width and all(map(looks_like_unit, row)):
+            units = row
+            above.pop()
+    for position in reversed(range(len(above))[-_HEADER_REACH:]):
+        if names_all(above[position]):
+            return Layout(separator, width, cells[above[position]][:width], units, first, position)
+    if above and len(row := cells[above[-1]]) == width and any(row[1:]):
+        return Layout(separator, width, row, units, first, len(above) - 1)
+    return Layout(separator, width, [""] * width, units, first, len(above))
+
+
+def _has_numbers(line: str, separator: str) -> bool:
+    return not re.match(COMMENT, line) and any(map(is_number, split(line, separator)))
+
+
+def _header_cells(line: str, separator: str, width: int) -> list[str]:
+    """The line as names for `width` columns, or nothing if it cannot be."""
+    uncommented = re.sub(rf"^{COMMENT}[#%/]* *", "", line)
+    for text in (uncommented, line):
+        cells = split(text, separator)
+        if separator == SPACES and len(cells) > width:
+            # A name may hold single spaces, or be followed by its unit.
+            cells = re.split(r"\s{2,}|\t", text.strip())
+            cells = cells if len(cells) == width else re.split(r"\s+(?![(\[])", text.strip())
+        if len(cells) == width or (len(cells) > width and separator != SPACES):
+            return cells
+    # R leaves out the name of its column of row labels.
+    cells = split(line, separator)
+    return ["", *cells] if len(cells) == width - 1 > 1 and line.startswith('"') else []

@@ -1,0 +1,65 @@
+"""From a column's header to its unit, and to a symbol that formulas can use."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from srtui.engine.formula.operators import SPELLINGS
+
+# SymPy's parser writes the last four into the formulas that it reads.
+_RESERVED = {*keyword.kwlist, *SPELLINGS, "pi", "π", "sign", "Integer", "Float", "Symbol"}
+_MAX_SYMBOL = 32
+
+_PREFIXED = "[afpnuµμmcdhkMGT]?(?:m|g|s|A|K|mol|Hz|N|Pa|J|W|C|V|F|Ω|[oO]hm|S|T|H|L|l|eV|bar|rad|M)"
+_OTHER = "%|°[CF]?|deg(?: ?[CF])?|min|h|hr|d|days?|yr|years?|sec|AU|au|[kM]?pc|mag|ppm|dB|atm|psi|Å"
+_POWER = rf"(?:{_PREFIXED}|{_OTHER})(?:(?:\^|\*\*)?-?\d|[⁻¹²³]+)?"
+_BARE_UNIT = re.compile(rf"(?:1/)?{_POWER}(?:[ ./*·]{_POWER})*")
+_BRACKETED = re.compile(r"\[.*\]|\(.*\)")
+# log(P) is a name, while P (days) and P(days) carry a unit.
+_WITH_UNIT = re.compile(r"(.*\S)(?:\s*\[([^][]+)\]|\s+\((.+)\))")
+_MAYBE_WITH_UNIT = re.compile(r"(.*\S)(?:\(([^()]+)\)|\s*/\s*(.+))")
+
+
+def looks_like_unit(text: str) -> bool:
+    return bool(_BRACKETED.fullmatch(text) or _BARE_UNIT.fullmatch(text)) or text in ("", "-")
+
+
+def bare_unit(text: str) -> str | None:
+    unit = text[1:-1].strip() if _BRACKETED.fullmatch(text) else text
+    return None if unit in ("", "-") else unit
+
+
+def split_unit(header: str) -> tuple[str, str | None]:
+    if match := _WITH_UNIT.fullmatch(header):
+        return match[1], match[2] or match[3]
+    match = _MAYBE_WITH_UNIT.fullmatch(header)
+    if match and match[1].lower() not in SPELLINGS and _BARE_UNIT.fullmatch(match[2] or match[3]):
+        return match[1], match[2] or match[3]
+    return header, None
+
+
+def symbol_for(label: str) -> str:
+    letters = unicodedata.normalize("NFKC", label)
+    kept = (c if f"a{c}".isidentifier() and re.match(r"\w", c) else " " for c in letters)
+    symbol = "_".join("".join(kept).split())[:_MAX_SYMBOL].strip("_")
+    if not symbol.isidentifier():
+        symbol = f"x{symbol}"
+    return f"{symbol}_" if symbol in _RESERVED else symbol
+
+
+def made_unique(names: Iterable[str]) -> list[str]:
+    """Number the repeats: a, a_2, a_3."""
+    names = list(names)
+    taken = set(names)
+    repeats: dict[str, int] = {}
+    unique = []
+    for name in names:
+        repeats[name] = repeats.get(name, 0) + 1
+        if repeats[name] > 1:
+            while f"{name}_{repeats[name]}" in taken:
+                repeats[name] += 1
+            name = f"{name}_{repeats[name]}"
+            taken.add(name)
+        unique.append(name)
+    return unique

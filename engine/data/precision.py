@@ -1,0 +1,30 @@
+"""How finely a column was written down."""
+
+import math
+
+import numpy as np
+
+from srtui.engine.arrays import Floats
+
+_MOST_DIGITS = 14
+
+
+def significant_digits(values: Floats) -> int:
+    """The most that any value has."""
+    mantissas = (f"{value:.{_MOST_DIGITS}e}".partition("e")[0] for value in np.abs(values))
+    return max(len(text.rstrip("0")) - 1 for text in mantissas)
+
+
+def rounding_error(values: Floats) -> Floats:
+    """The standard deviation that rounding adds to each value. Whole numbers count as exact."""
+    nonzero = values != 0
+    if not nonzero.any() or (np.all(values % 1 == 0) and np.abs(values).max() < 1e15):
+        return np.zeros(len(values))
+    decades = np.floor(np.log10(np.abs(values[nonzero])))
+    own_digits = np.array([significant_digits(value) for value in values[nonzero, None]])
+    # The file has a fixed count of digits or of decimals; the coarser step is the true one.
+    finest_place = np.min(decades - own_digits + 1)
+    places = np.full(len(values), finest_place)
+    places[nonzero] = np.maximum(finest_place, decades - own_digits.max() + 1)
+    steps: Floats = 10.0**places
+    return steps / math.sqrt(12)

@@ -1,0 +1,11 @@
+"""The failure that a user can mend."""
+
+
+class SrtuiError(Exception):
+    """Its message is one line that names the cause, and is shown without a traceback."""
+
+
+def first_line(error: BaseException) -> str:
+    """Say in one line what went wrong in a library, whose messages can run to pages."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:300] if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""The one fitter. Importing it loads Numba, so only worker processes do."""

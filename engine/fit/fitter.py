@@ -1,0 +1,124 @@
+"""Find a skeleton's constants. Every source of formulas goes through this one fitter."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from srtui.engine.arrays import Floats, Integers, root_mean_square
+from srtui.engine.fit.program import assemble
+from srtui.engine.fit.race import Effort, race
+from srtui.engine.fit.spectrum import PEAKS, strongest_turns
+from srtui.engine.fit.starts import GUIDE_ROWS
+from srtui.engine.fit.workspace import LOWER, START, UPPER
+from srtui.engine.formula.operators import OPERATORS, Domain
+from srtui.engine.formula.tree import Node, with_values
+
+QUICK = Effort(starts=5, heat_steps=15, final_steps=60, tolerance=1e-9)
+# For a formula that the user gave, where the last digits matter and a millisecond does not.
+THOROUGH = Effort(starts=40, heat_steps=100, final_steps=2000, tolerance=1e-18)
+
+_EPSILON = float(np.finfo(np.float64).eps)
+_ANGLE_OPCODES = frozenset(
+    code for code, operator in enumerate(OPERATORS.values()) if operator.domain is Domain.ANGLE
+)
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What is known about the constants, by name."""
+
+    starts: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    fixed: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fit:
+    values: dict[str, float]  # of the constants that were free
+    # From the curvature at the fit and the scatter about it. None where the data cannot say.
+    standard_errors: dict[str, float | None]
+    error: float  # the root mean square of the weighted residuals
+    # Huge terms cancel, so that the values would change with the order of the arithmetic.
+    fragile: bool
+
+
+class Fitter:
+    """Weighted least squares on one set of rows. The same call always gives the same fit."""
+
+    def __init__(
+        self, inputs: Mapping[str, Floats], target: Floats, weights: Floats, seed: int = 0
+    ) -> None:
+        order = _sample_first([target, *inputs.values()], seed)
+        self._seed = seed
+        self._places = {name: place for place, name in enumerate(inputs)}
+        self._inputs = np.empty((len(inputs), len(target)))
+        for place, column in enumerate(inputs.values()):
+            self._inputs[place] = column[order]
+        self._target = target[order].astype(np.float64)
+        self._unit = root_mean_square(target * weights) or 1.0
+        self._weights = weights[order] / self._unit
+        self._turns = np.zeros((len(inputs), PEAKS))
+        self._has_spectrum = False
+
+    def fit(
+        self, skeleton: Node, guidance: Guidance | None = None, effort: Effort = QUICK
+    ) -> Fit | None:
+        """The best constants found, or None if the skeleton is undefined on some row."""
+        if guidance and guidance.fixed:
+            skeleton = with_values(skeleton, guidance.fixed)
+        program, names = assemble(skeleton, self._places)
+        if not self._has_spectrum and not _ANGLE_OPCODES.isdisjoint(program.code[:, 0].tolist()):
+            self._find_spectrum()
+        result = np.empty((3, len(names)))
+        squares = race(
+            *program,
+            self._inputs,
+            self._target,
+            self._weights,
+            self._turns,
+            _limits(names, guidance),
+            (effort.starts, effort.heat_steps, effort.final_steps, effort.tolerance),
+            self._seed,
+            result,
+        )
+        values, spreads, leverages = result.tolist()
+        if squares == math.inf or not all(map(math.isfinite, values)):
+            return None
+        rows = len(self._target)
+        scatter = math.sqrt(squares / (rows - len(names))) if rows > len(names) else math.nan
+        errors = (spread * scatter for spread in spreads)
+        rounding = _EPSILON * math.hypot(*leverages)
+        return Fit(
+            values=dict(zip(names, values, strict=True)),
+            standard_errors={
+                name: error if math.isfinite(error) else None
+                for name, error in zip(names, errors, strict=True)
+            },
+            error=math.sqrt(squares / rows) * self._unit,
+            fragile=not rounding <= max(1e-7 * math.sqrt(squares), 1e-12 * math.sqrt(rows)),
+        )
+
+    def _find_spectrum(self) -> None:
+        for place, column in enumerate(self._inputs):
+            self._turns[place] = strongest_turns(column, self._target, np.ptp(column[:GUIDE_ROWS]))
+        self._has_spectrum = True
+
+
+def _limits(names: list[str], guidance: Guidance | None) -> Floats:
+    limits = np.empty((3, len(names)))
+    limits[START], limits[LOWER], limits[UPPER] = np.nan, -np.inf, np.inf
+    if guidance:
+        for index, name in enumerate(names):
+            limits[START, index] = guidance.starts.get(name, np.nan)
+            limits[LOWER:, index] = guidance.bounds.get(name, (-np.inf, np.inf))
+    return limits
+
+
+def _sample_first(columns: list[Floats], seed: int) -> Integers:
+    """A random order of rows that begins with the extremes, where formulas turn undefined."""
+    ends = (int(find(column)) for column in columns for find in (np.argmax, np.argmin))
+    extremes = list(dict.fromkeys(ends))[: GUIDE_ROWS - 8]
+    others = np.delete(np.arange(len(columns[0])), extremes)
+    return np.concatenate([extremes, np.random.default_rng(seed).permutation(others)])

@@ -1,0 +1,1 @@
+"""Formulas as trees: the operator table, parsing, printing and canonical forms."""

@@ -1,0 +1,50 @@
+"""Whether a candidate is a rejected one in other clothes."""
+
+import math
+from functools import cache
+
+from srtui.engine.arrays import root_mean_square
+from srtui.engine.candidate import Candidate
+from srtui.engine.formula.tree import Apply, Node, Variable
+from srtui.engine.problem import Problem
+from srtui.engine.ranking import ARITHMETIC_NOISE, scatter
+
+_SAME_CURVE = 1e-3  # of the scatter
+
+
+def repeats(candidate: Candidate, original: Candidate, problem: Problem) -> bool:
+    """Whether it gives the original's curve, or is that form with parts that add nothing."""
+    noise = scatter(candidate, problem)
+    equal_within = _SAME_CURVE * noise + 10 * ARITHMETIC_NOISE * problem.magnitude
+    # An idle constant takes up one row's worth of noise on average; allow for the luckiest.
+    idle = max(1, len(candidate.values) - len(original.values))
+    idle_within = equal_within + noise * math.sqrt((6 + 3 * idle) / problem.rows)
+    if abs(candidate.error - original.error) > idle_within:
+        return False
+    sample = problem.sample
+    gap = sample.predict(candidate.formula) - sample.predict(original.formula)
+    distance = root_mean_square(gap * sample.weights)
+    if distance <= equal_within:
+        return True
+    return distance <= idle_within and _holds(candidate.skeleton, original.skeleton)
+
+
+def _holds(whole: Node, part: Node) -> bool:
+    """Whether striking out terms, factors and exponents of `whole` can leave `part`."""
+
+    @cache
+    def holds(whole: Node, part: Node) -> bool:
+        if not isinstance(whole, Apply):
+            if isinstance(whole, Variable) or isinstance(part, Variable | Apply):
+                return whole == part
+            return True  # a constant for a constant
+        orders = [whole.arguments]
+        if whole.operator in ("+", "*"):
+            orders.append(whole.arguments[::-1])
+        if len(whole.arguments) == 2 and any(holds(kept, part) for kept, _ in orders):
+            return True
+        if not isinstance(part, Apply) or part.operator != whole.operator:
+            return False
+        return any(all(map(holds, arguments, part.arguments)) for arguments in orders)
+
+    return holds(whole, part)

@@ -1,0 +1,76 @@
+"""The grammar under which a model writes a skeleton, and random skeletons to show it the form."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from srtui.engine.formula.operators import FUNCTIONS
+
+_DEPTH = 3  # of brackets
+_MOST_TERMS = 4
+
+
+def formula_grammar(symbols: Sequence[str], constant: str) -> str:
+    """One line: a sum of terms, each with a free constant in front.
+
+    A small model seldom remembers the constants, and never ends a formula that may go on for ever.
+    With its depth bounded the language is regular, so it is one token to the lexer, which then
+    cannot cut `cos` into a constant and a column.
+    """
+    factors = max(3, min(len(symbols), 8))
+    rules = [
+        "start: LINE",
+        f'LINE: " " TERM (SIGN TERM){{0,{_MOST_TERMS - 1}}} "\\n"?',
+        f"TERM: CONSTANT (TIMES FACTOR0){{0,{factors}}}",
+        'SIGN: " + " | " - "',
+        'TIMES: "*" | "/"',
+        "NUMBER: CONSTANT | /[1-4]/",
+        f"CONSTANT: {_one_of([constant])}",
+        f"VARIABLE: {_one_of(symbols)}",
+        f"FUNCTION: {_one_of(FUNCTIONS)}",
+        'POWER: "**" (CONSTANT | /[2-5]/ | "0.5" | "1.5" | VARIABLE)',
+        f"FACTOR{_DEPTH}: VARIABLE POWER?",
+    ]
+    for depth in range(_DEPTH):
+        inner = f"FACTOR{depth + 1}"
+        product = f'(NUMBER "*" | NUMBER "/")? {inner} (TIMES {inner}){{0,2}}'
+        rules += [
+            f"PART{depth}: {product} | NUMBER",
+            f'CALL{depth}: FUNCTION "(" "-"? ({product} | PART{depth} MORE{depth}) ")"',
+            f"MORE{depth}: (SIGN PART{depth}){{1,2}}",
+            f'FACTOR{depth}: (VARIABLE | CALL{depth} | "(" PART{depth} MORE{depth} ")") POWER?',
+        ]
+    return "\n".join(rules)
+
+
+def _one_of(words: Iterable[str]) -> str:
+    return " | ".join(json.dumps(word, ensure_ascii=False) for word in words)
+
+
+def example_line(symbols: Sequence[str], constant: str, random: np.random.Generator) -> str:
+    """A short random skeleton. Small models vary what they see, so each round shows others."""
+
+    def pick(choices: Sequence[str]) -> str:
+        return choices[int(random.integers(len(choices)))]
+
+    def factor() -> str:
+        symbol = pick(symbols)
+        # The table lists its everyday functions first.
+        function = FUNCTIONS[int(len(FUNCTIONS) * random.random() ** 3)]
+        return pick(
+            [
+                symbol,
+                f"{symbol}**{pick([constant, constant, '2', '3'])}",
+                f"({symbol} + {constant})",
+                f"{function}({symbol})",
+                f"{function}({constant}*{symbol})",
+            ]
+        )
+
+    def term() -> str:
+        count = random.integers(1, min(len(symbols), 3) + 2)
+        return constant + "".join(pick("***/") + factor() for _ in range(count))
+
+    terms = [term() for _ in range(random.integers(1, 3))]
+    return " + ".join(terms + [constant] * int(random.integers(2)))

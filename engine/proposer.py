@@ -1,0 +1,51 @@
+"""What a source of skeletons must do. Each runs in a process of its own."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from srtui.engine.candidate import Candidate, Source
+from srtui.engine.formula.tree import Node
+from srtui.engine.problem import Problem
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What the trajectory tells a source before a round."""
+
+    best: tuple[Candidate, ...]  # best first, none of them rejected
+    accepted: tuple[Candidate, ...]
+    rejected: tuple[Candidate, ...]
+    tried: frozenset[str]  # keys of the skeletons that would not be fitted again
+    seeding: bool  # a first round, which wants variety and ignores the best
+    progress: float  # through the run's budget, from 0 to 1
+    seed: tuple[int, ...]  # differs in each round
+
+
+class Host(Protocol):
+    """A source's line to the user while it gets ready."""
+
+    def report(self, activity: str) -> None: ...
+
+    def confirm(self, question: str) -> bool: ...
+
+
+class Proposer(Protocol):
+    @property
+    def description(self) -> str:
+        """For the status line, such as the model and its device."""
+
+    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Node | None]:
+        """One round of skeletons. Yield None during slow work, so that it can be stopped."""
+
+
+@dataclass(frozen=True)
+class SourcePlan:
+    """How to start a source, and how many rounds it has in it."""
+
+    name: Source
+    # Sent to the source's process, so it must pickle. A failure to start is a SrtuiError.
+    start: Callable[[Host], Proposer]
+    seed_rounds: int  # at most; they end early with enough candidates
+    seeds_wanted: int
+    iterates: bool  # whether it has more to give after its seed rounds

@@ -1,0 +1,140 @@
+"""The run's side of each worker: what it has been given, and what to do when it dies."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from srtui.engine.candidate import Proposal, Source
+from srtui.engine.problem import Problem
+from srtui.engine.proposer import Briefing, SourcePlan
+from srtui.engine.run.process import Process
+from srtui.engine.run.services import Interrupt, serve_fits, serve_proposals
+from srtui.engine.run.work import Progress
+
+Deliver: TypeAlias = Callable[[Process, object], None]
+
+MOST_CRASHES = 3
+# The screen comes first, then the fits, then new proposals.
+_FITTER_NICENESS, _SOURCE_NICENESS = 5, 12
+_FAIR_MOMENT = 0.5  # seconds
+_FITS_IN_FLIGHT = 4  # few, so that a change of problem leaves little stale work
+
+
+def _threads(count: int) -> dict[str, str]:
+    return {
+        "OMP_NUM_THREADS": str(count),
+        "MKL_NUM_THREADS": str(count),
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+class FitterHand:
+    """Holds each proposal until its answer is in, so that a crash loses none."""
+
+    def __init__(self, deliver: Deliver, seed: int) -> None:
+        self.process: Process | None = None
+        self.activity = ""
+        self.crashes = 0  # since the last answer
+        self._deliver = deliver
+        self._seed = seed
+        self._problem: Problem | None = None
+        self._waiting: deque[Proposal] = deque()
+        self._sent = 0
+        self._first_answer = math.inf
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting
+
+    @property
+    def is_warming_up(self) -> bool:
+        """Whether it has yet to be given a fair moment: its first start takes half a minute."""
+        return time.monotonic() < self._first_answer + _FAIR_MOMENT
+
+    def waiting_from(self, source: Source) -> int:
+        return sum(proposal.source == source for proposal in self._waiting)
+
+    def add(self, proposal: Proposal) -> None:
+        self._waiting.append(proposal)
+
+    def clear(self) -> None:
+        self._waiting.clear()
+        self._sent = 0
+
+    def feed(self, problem: Problem) -> None:
+        if self.crashes >= MOST_CRASHES:
+            return
+        if self.process is None:
+            serve = partial(serve_fits, self._seed)
+            self.process = Process(serve, self._deliver, _FITTER_NICENESS, _threads(1))
+            self._problem = None
+        if problem is not self._problem:
+            self.process.send(problem)
+            self._problem = problem
+        while self._sent < min(len(self._waiting), _FITS_IN_FLIGHT):
+            self.process.send(self._waiting[self._sent])
+            self._sent += 1
+
+    def take_answered(self) -> Proposal:
+        self.activity, self.crashes = "", 0
+        self._first_answer = min(self._first_answer, time.monotonic())
+        self._sent -= 1
+        return self._waiting.popleft()
+
+    def crashed(self) -> None:
+        self.process, self.activity, self._sent = None, "", 0
+        self.crashes += 1
+        if self.crashes > 1 and self._waiting:  # twice on one proposal is no accident
+            self._waiting.popleft()
+
+
+class SourceHand:
+    def __init__(self, plan: SourcePlan, deliver: Deliver, jobs: int) -> None:
+        self.plan = plan
+        self.process: Process | None = None
+        self.activity = ""
+        self.is_ready = False
+        self.has_failed = False
+        self.round: Briefing | None = None
+        self._deliver = deliver
+        self._jobs = jobs
+        self._problem: Problem | None = None
+        self._crashes = 0
+
+    def is_seeding(self, progress: Progress) -> bool:
+        plan = self.plan
+        # A source that cannot iterate has only its seed rounds, and finishes them.
+        lacks_seeds = progress.fitted < plan.seeds_wanted or not plan.iterates
+        return progress.iterations == 0 and progress.seed_rounds < plan.seed_rounds and lacks_seeds
+
+    def start(self) -> None:
+        if self.process is None:
+            serve = partial(serve_proposals, self.plan)
+            self.process = Process(serve, self._deliver, _SOURCE_NICENESS, _threads(self._jobs))
+            self.activity, self._problem = "starting", None
+
+    def begin_round(self, problem: Problem, briefing: Briefing) -> None:
+        assert self.process is not None
+        if problem is not self._problem:
+            self.process.send(problem)
+            self._problem = problem
+        self.process.send(briefing)
+        self.round = briefing
+
+    def interrupt(self) -> None:
+        if self.process and self.round:
+            self.process.send(Interrupt())
+
+    def crashed(self) -> None:
+        """One that had been working starts again. One that died while loading would only repeat."""
+        self._crashes += 1
+        self.dismiss(for_good=not self.is_ready or self._crashes >= MOST_CRASHES)
+
+    def dismiss(self, for_good: bool) -> None:
+        if self.process:
+            self.process.kill()
+        self.process, self.round, self.is_ready, self.has_failed = None, None, False, for_good
+        self.activity = "unavailable" if for_good else ""

@@ -1,0 +1,88 @@
+"""What a run tells whoever drives it, and what it can be told."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from srtui.engine.candidate import Candidate, Source, Verdict
+from srtui.engine.problem import Aim, Problem
+from srtui.engine.run.work import Work
+
+# The last four are the reasons for which a run ends.
+State: TypeAlias = Literal["running", "paused", "exact", "stalled", "spent", "exhausted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    work: Work
+    problem: Problem
+    shown: tuple[Candidate, ...]  # best first
+    answer: Candidate | None
+    state: State = "running"
+    activities: Mapping[Source, str] = field(default_factory=dict)
+    fitting: str = ""  # why the fitter is not answering, if it has said
+
+    @property
+    def verdicts(self) -> Mapping[str, Verdict]:
+        return self.work.verdicts.get(self.work.aim.target, {})
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state not in ("running", "paused")
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Comes before the snapshot that shows the verdict."""
+
+    aim: Aim
+    candidate: Candidate
+    verdict: Verdict | None
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    is_problem: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    """The source waits for a `Reply`."""
+
+    source: Source
+    text: str
+
+
+Event: TypeAlias = Snapshot | Judged | Note | Question
+
+
+@dataclass(frozen=True)
+class Judge:
+    key: str
+    verdict: Verdict | None
+    revision: int
+
+
+@dataclass(frozen=True)
+class Undo:
+    pass
+
+
+@dataclass(frozen=True)
+class PauseOrGoOn:
+    """Pause a run that is running, and carry on with one that is paused or has ended."""
+
+
+@dataclass(frozen=True)
+class ChangeAim:
+    aim: Aim
+
+
+@dataclass(frozen=True)
+class Reply:
+    source: Source
+    yes: bool
+
+
+Command: TypeAlias = Judge | Undo | PauseOrGoOn | ChangeAim | Reply

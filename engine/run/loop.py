@@ -1,0 +1,298 @@
+"""The run loop. The app, the command line and any other interface drive this one.
+
+All its state belongs to one thread, which takes commands and workers' messages from one queue.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+
+from srtui.engine.candidate import Candidate, Proposal, Source
+from srtui.engine.errors import SrtuiError, first_line
+from srtui.engine.proposer import SourcePlan
+from srtui.engine.run import events, services
+from srtui.engine.run.budget import Budget
+from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand
+from srtui.engine.run.events import Command, Event, Note, Snapshot, State
+from srtui.engine.run.inquiry import Inquiry
+from srtui.engine.run.process import Crashed, Process
+from srtui.engine.run.work import Work
+
+_SECONDS_BETWEEN_SNAPSHOTS = 0.25
+_LABELS: dict[Source, str] = {"llm": "The language model", "search": "The search"}
+
+
+class Run:
+    def __init__(
+        self,
+        work: Work,
+        plans: Sequence[SourcePlan],
+        budget: Budget,
+        *,
+        seed: int = 0,
+        jobs: int = 1,
+        formulas: Sequence[Proposal] = (),
+    ) -> None:
+        self._inbox: SimpleQueue[tuple[Process | None, object]] = SimpleQueue()
+        self._fitter = FitterHand(self._deliver, seed)
+        self._sources = [SourceHand(plan, self._deliver, jobs) for plan in plans]
+        self._budget = budget
+        self._seed = seed
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._state: State = "running"
+        self._take_up(Inquiry(work))
+        for formula in formulas:
+            self._submit(formula)
+        self.latest = self._snapshot()
+
+    def start(self, listener: Callable[[Event], None]) -> None:
+        """`listener` is called on the run's thread."""
+        self._emit = listener
+        self._thread.start()
+
+    def send(self, command: Command) -> None:
+        self._inbox.put((None, command))
+
+    def stop(self) -> Snapshot:
+        """Carry out the commands already sent, then end the workers."""
+        if self._thread.is_alive():
+            self._inbox.put((None, None))
+            self._thread.join()
+        return self.latest
+
+    def _deliver(self, sender: Process, message: object) -> None:
+        self._inbox.put((sender, message))
+
+    def _serve(self) -> None:
+        clock, published = time.monotonic(), 0.0
+        try:
+            while True:
+                self._advance()
+                is_due = clock - published >= _SECONDS_BETWEEN_SNAPSHOTS
+                if is_due or self._state != "running" or self.latest.state != "running":
+                    self._publish()
+                    published = clock
+                try:
+                    sender, message = self._inbox.get(timeout=self._longest_wait())
+                except Empty:
+                    continue
+                finally:
+                    elapsed, clock = time.monotonic() - clock, time.monotonic()
+                    self._inquiry.seconds += elapsed if self._state == "running" else 0.0
+                if message is None:
+                    break
+                if sender is None:
+                    self._obey(message)
+                    published = 0.0  # a key is answered at once
+                elif sender is self._fitter.process:
+                    self._hear_fitter(message)
+                elif hand := next((h for h in self._sources if h.process is sender), None):
+                    self._hear_source(hand, message)
+        except Exception as error:
+            # Whoever waits for the end of the run must hear of it, and can still save.
+            self._emit(Note(f"The run failed: {first_line(error)}", is_problem=True))
+            self._state = "exhausted"
+            raise
+        finally:
+            for process in (self._fitter.process, *(hand.process for hand in self._sources)):
+                if process:
+                    process.kill()
+            self._publish()
+
+    def _longest_wait(self) -> float | None:
+        return _SECONDS_BETWEEN_SNAPSHOTS / 2 if self._state == "running" else None
+
+    def _snapshot(self) -> Snapshot:
+        activities = {hand.plan.name: hand.activity for hand in self._sources}
+        snapshot = self._inquiry.snapshot()
+        return replace(
+            snapshot, state=self._state, activities=activities, fitting=self._fitter.activity
+        )
+
+    def _publish(self) -> None:
+        self.latest = self._snapshot()
+        self._emit(self.latest)
+
+    # Deciding what happens next
+
+    def _take_up(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self._fitter.clear()
+        self._go_on(stop_if_exact=True)
+        for proposal in inquiry.carried_over():
+            self._submit(proposal)
+
+    def _go_on(self, stop_if_exact: bool) -> None:
+        """Start afresh on the budget."""
+        inquiry = self._inquiry
+        self._state = "running"
+        self._stop_if_exact = stop_if_exact
+        self._began = inquiry.seconds
+        self._iterations_before = {
+            h: inquiry.progress(h.plan.name).iterations for h in self._sources
+        }
+        inquiry.iterations_since_gain = 0
+
+    def _submit(self, proposal: Proposal) -> None:
+        if self._inquiry.admit(proposal):
+            self._fitter.add(proposal)
+
+    def _advance(self) -> None:
+        if self._state == "running":
+            ending = self._reason_to_end()
+            if ending is None:
+                self._fitter.feed(self._inquiry.problem)
+                for hand in filter(self._has_rounds_left, self._sources):
+                    self._prompt(hand)
+            elif self._can_end(ending):
+                self._halt(ending)
+        if not self._fitter.is_idle:
+            self._fitter.feed(self._inquiry.problem)
+
+    def _reason_to_end(self) -> State | None:
+        budget, inquiry = self._budget, self._inquiry
+        answer = inquiry.trajectory.answer()
+        if self._stop_if_exact and answer and answer.exact:
+            return "exact"
+        if self._fitter.crashes >= MOST_CRASHES:
+            return "exhausted"
+        if budget.seconds is not None and inquiry.seconds - self._began >= budget.seconds:
+            return "spent"
+        if budget.patience is not None and inquiry.iterations_since_gain >= budget.patience:
+            return "stalled"
+        if any(map(self._has_rounds_left, self._sources)):
+            return None
+        could_go_on = any(hand.plan.iterates and not hand.has_failed for hand in self._sources)
+        return "spent" if could_go_on else "exhausted"
+
+    def _can_end(self, reason: State) -> bool:
+        """Proposals in hand are fitted first. The clock waits only for the first or a user's."""
+        if self._fitter.crashes >= MOST_CRASHES:
+            return True
+        if reason == "exact" and any(h.round and not h.plan.iterates for h in self._sources):
+            return False  # the rest of this short round may hold a simpler form
+        if reason == "spent" and self._budget.seconds is not None:
+            awaited = self._fitter.waiting_from("user") > 0 or self._fitter.is_warming_up
+            return self._fitter.is_idle or not awaited
+        return self._fitter.is_idle
+
+    def _halt(self, state: State) -> None:
+        self._state = state
+        for hand in self._sources:
+            hand.interrupt()
+
+    def _iterations_done(self, hand: SourceHand) -> int:
+        return self._inquiry.progress(hand.plan.name).iterations - self._iterations_before[hand]
+
+    def _has_rounds_left(self, hand: SourceHand) -> bool:
+        limit = self._budget.iterations
+        if hand.has_failed:
+            return False
+        if hand.is_seeding(self._inquiry.progress(hand.plan.name)):
+            return True
+        return hand.plan.iterates and (limit is None or self._iterations_done(hand) < limit)
+
+    def _prompt(self, hand: SourceHand) -> None:
+        hand.start()
+        inquiry, name = self._inquiry, hand.plan.name
+        if not hand.is_ready or hand.round:
+            return
+        # For a run to repeat exactly, a round waits for the fits that could change it.
+        progress, waiting = inquiry.progress(name), self._fitter.waiting_from(name)
+        seeding = hand.is_seeding(replace(progress, fitted=progress.fitted + waiting))
+        if seeding or not waiting:
+            seconds = inquiry.seconds - self._began
+            used = self._budget.share_used(seconds, self._iterations_done(hand))
+            hand.begin_round(inquiry.problem, inquiry.briefing(name, seeding, used, self._seed))
+
+    # Commands
+
+    def _obey(self, command: object) -> None:
+        inquiry = self._inquiry
+        match command:
+            case events.Judge(key, verdict, revision):
+                candidate = inquiry.trajectory.get(key)
+                if candidate and revision == inquiry.problem.revision:
+                    inquiry.judge(key, verdict)
+                    self._announce(candidate)
+            case events.Undo():
+                if candidate := inquiry.undo():
+                    self._announce(candidate)
+                else:
+                    self._emit(Note("There is no verdict to undo."))
+            case events.PauseOrGoOn():
+                self._pause_or_go_on()
+            case events.ChangeAim(aim) if aim != inquiry.problem.aim:
+                try:
+                    work = replace(inquiry.snapshot().work, aim=aim)
+                    changed = Inquiry(work, inquiry.problem.revision + 1)
+                except SrtuiError as error:
+                    self._emit(Note(f"The target stays: {error}", is_problem=True))
+                else:
+                    self._halt("paused")
+                    self._take_up(changed)
+            case events.Reply(source, yes):
+                for hand in self._sources:
+                    if hand.plan.name == source and hand.process:
+                        hand.process.send(yes)
+
+    def _announce(self, judged: Candidate) -> None:
+        trajectory = self._inquiry.trajectory
+        verdict = trajectory.verdicts.get(judged.key)
+        self._emit(events.Judged(trajectory.problem.aim, judged, verdict))
+        self._inquiry.iterations_since_gain = 0
+        if self._state == "exact" and self._reason_to_end() != "exact":
+            self._go_on(stop_if_exact=True)
+
+    def _pause_or_go_on(self) -> None:
+        if self._state == "running":
+            self._halt("paused")
+        elif self._state == "paused":
+            self._state = "running"
+        elif self._state == "exhausted":
+            self._emit(Note("No source has anything more to propose."))
+        else:
+            self._go_on(stop_if_exact=self._stop_if_exact and self._state != "exact")
+
+    # Workers' messages
+
+    def _hear_fitter(self, message: object) -> None:
+        match message:
+            case services.Busy(activity):
+                self._fitter.activity = activity
+            case services.Assessed(self._inquiry.problem.revision, candidate):
+                proposal = self._fitter.take_answered()
+                self._inquiry.record_fit(candidate)
+                if candidate is None and proposal.source == "user":
+                    text = f"No constants were found that make {proposal.key} finite on every row."
+                    self._emit(Note(text, is_problem=True))
+            case Crashed(cause):
+                self._fitter.crashed()
+                outcome = "gave up" if self._fitter.crashes >= MOST_CRASHES else "was restarted"
+                self._emit(Note(f"The fitter crashed and {outcome}: {cause}", is_problem=True))
+
+    def _hear_source(self, hand: SourceHand, message: object) -> None:
+        name, revision = hand.plan.name, self._inquiry.problem.revision
+        label = _LABELS.get(name, name.capitalize())
+        match message:
+            case services.Busy(activity):
+                hand.activity = activity
+            case services.Asking(question):
+                self._emit(events.Question(name, question))
+            case services.Ready(description):
+                hand.activity, hand.is_ready = description, True
+            case services.Proposed() if message.revision == revision:
+                self._submit(message.proposal)
+            case services.RoundOver() if hand.round:
+                if message.completed and message.revision == revision:
+                    self._inquiry.record_round(name, hand.round.seeding)
+                hand.round = None
+            case services.Failed(cause):
+                hand.dismiss(for_good=True)
+                self._emit(Note(f"{label} is unavailable: {cause}", is_problem=True))
+            case Crashed(cause):
+                hand.crashed()
+                outcome = "is unavailable" if hand.has_failed else "was restarted"
+                self._emit(Note(f"{label} crashed and {outcome}: {cause}", is_problem=True))

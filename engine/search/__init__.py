@@ -1,0 +1,1 @@
+"""The source of formulas that needs no model."""

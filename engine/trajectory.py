@@ -1,0 +1,102 @@
+"""All candidates for one problem, ranked, with the user's verdicts."""
+
+import math
+from bisect import insort
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from srtui.engine.candidate import Candidate, Source, Verdict
+from srtui.engine.likeness import repeats
+from srtui.engine.problem import Problem
+from srtui.engine.ranking import description_length
+
+CAPACITY = 2000
+ROOM_PER_SOURCE = 200
+
+
+class Trajectory:
+    def __init__(
+        self, problem: Problem, verdicts: dict[str, Verdict], candidates: Iterable[Candidate] = ()
+    ) -> None:
+        """`verdicts`, by key, are shared with the other problems that have this target."""
+        self.problem = problem
+        self.verdicts = verdicts
+        self._by_key = {candidate.key: candidate for candidate in candidates}
+        self._ranked = sorted(self._by_key.values(), key=self._rank)
+        self._hidden_by: dict[str, set[str]] = {}
+        for candidate in self._ranked:
+            self._hide_repeats_if_rejected(candidate)
+
+    def __iter__(self) -> Iterator[Candidate]:
+        """Best first, hidden ones too."""
+        return iter(self._ranked)
+
+    def get(self, key: str) -> Candidate | None:
+        return self._by_key.get(key)
+
+    def add(self, candidate: Candidate) -> None:
+        if replaced := self._by_key.get(candidate.key):
+            self._ranked.remove(replaced)
+        self._by_key[candidate.key] = candidate
+        insort(self._ranked, candidate, key=self._rank)
+        for rejected, hidden in self._hidden_by.items():
+            if repeats(candidate, self._by_key[rejected], self.problem):
+                hidden.add(candidate.key)
+        self._hide_repeats_if_rejected(candidate)
+        if len(self._ranked) > 1.25 * CAPACITY:
+            self._prune()
+
+    def judge(self, key: str, verdict: Verdict | None) -> None:
+        self.verdicts.pop(key, None)
+        self._hidden_by.pop(key, None)
+        if verdict:
+            self.verdicts[key] = verdict
+            self._hide_repeats_if_rejected(self._by_key[key])
+
+    def shown(self) -> tuple[Candidate, ...]:
+        """Best first. Rejected candidates keep their place, and their repeats are left out."""
+        return tuple(c for c in self._ranked if not self._is_hidden(c))
+
+    def answer(self) -> Candidate | None:
+        """The best accepted candidate or, with none, the best that is not rejected."""
+        accepted = [key for key, verdict in self.verdicts.items() if verdict == "accepted"]
+        if present := [self._by_key[key] for key in accepted if key in self._by_key]:
+            return min(present, key=self._rank)
+        open_ones = (c for c in self._ranked if c.key not in self.verdicts)
+        return next((c for c in open_ones if not self._is_hidden(c)), None)
+
+    def _rank(self, candidate: Candidate) -> tuple[float, bool, str]:
+        # Rounded, so that arithmetic noise does not choose between two spellings of one curve.
+        length = round(description_length(candidate, self.problem), 6)
+        return length, candidate.source != "user", candidate.key
+
+    def _is_users(self, candidate: Candidate) -> bool:
+        return candidate.source == "user" or candidate.key in self.verdicts
+
+    def _is_hidden(self, candidate: Candidate) -> bool:
+        repeated = any(candidate.key in keys for keys in self._hidden_by.values())
+        return repeated and not self._is_users(candidate)
+
+    def _hide_repeats_if_rejected(self, judged: Candidate) -> None:
+        if self.verdicts.get(judged.key) == "rejected":
+            alike = (other.key for other in self._ranked if repeats(other, judged, self.problem))
+            self._hidden_by[judged.key] = set(alike)
+
+    def _prune(self) -> None:
+        front, lowest = set(), math.inf
+        for candidate in sorted(self._ranked, key=lambda c: (c.size, c.error)):
+            if candidate.error < lowest:
+                front.add(candidate.key)
+                lowest = candidate.error
+        kept: list[Candidate] = []
+        by_source: Counter[Source] = Counter()
+        # Hidden candidates go last, so that they cannot crowd out those that the user can see.
+        for candidate in sorted(self._ranked, key=self._is_hidden):
+            has_room = len(kept) < CAPACITY or by_source[candidate.source] < ROOM_PER_SOURCE
+            if has_room or candidate.key in front or self._is_users(candidate):
+                kept.append(candidate)
+                by_source[candidate.source] += 1
+        self._by_key = {candidate.key: candidate for candidate in kept}
+        self._ranked = [candidate for candidate in self._ranked if candidate.key in self._by_key]
+        for keys in self._hidden_by.values():
+            keys.intersection_update(self._by_key)

@@ -1,0 +1,84 @@
+"""How the app and the command line put results into words."""
+
+import math
+
+from srtui.engine.candidate import Candidate
+from srtui.engine.problem import Problem
+from srtui.engine.run.events import Snapshot, State
+from srtui.engine.text import counted, listed
+
+ENDINGS: dict[State, str] = {
+    "exact": "the fit is exact, to the data's rounding",
+    "stalled": "the answer has stopped improving",
+    "spent": "the budget is spent",
+    "exhausted": "no source has more to propose",
+}
+
+
+def problem_in_words(problem: Problem) -> str:
+    inputs = listed([column.name for column in problem.inputs])
+    rows = counted(problem.rows, "row")
+    if problem.rows_left_out:
+        rows += f", {problem.rows_left_out:,} left out for missing values"
+    return f"target {problem.target.name} from {inputs}; {rows}"
+
+
+def loss_in_words(problem: Problem) -> str:
+    weighted_by = problem.aim.uncertainty
+    return f"{problem.loss_name} (by {weighted_by})" if weighted_by else problem.loss_name
+
+
+def effort_in_words(snapshot: Snapshot) -> str:
+    study = snapshot.work.study
+    tried = f"{study.tried:,} tried"
+    if iterations := max((progress.iterations for progress in study.progress.values()), default=0):
+        return f"iteration {iterations} · {tried}"
+    seeds = study.progress.get("llm")
+    return f"seed round {seeds.seed_rounds} · {tried}" if seeds and seeds.seed_rounds else tried
+
+
+def r2_in_words(r2: float) -> str:
+    """Cut short and never rounded up, so that only a perfect fit reads as 1."""
+    if r2 == 1:
+        return "1"
+    if r2 <= -10:
+        return f"{r2:.2g}"
+    places = 6 if r2 > 0.999 else 4
+    return f"{math.floor(r2 * 10**places + 1e-9 * (r2 < 0.5)) / 10**places:.{places}f}"
+
+
+def constants_in_words(candidate: Candidate) -> list[str]:
+    return [
+        f"{name} = {_with_error(value, candidate.standard_errors[name], candidate.digits)}"
+        for name, value in candidate.values.items()
+    ]
+
+
+def _with_error(value: float, error: float | None, fit_digits: int) -> str:
+    """Down to the second digit of the error."""
+    if error is None:
+        return f"{value:.{fit_digits}g} (not determined)"
+    digits = fit_digits
+    if value and error:
+        digits = 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))
+    return f"{_plain(value, min(max(digits, 2), 12))} ± {_plain(error, 2)}"
+
+
+def _plain(value: float, digits: int) -> str:
+    """130 and not 1.3e+02."""
+    text = f"{value:.{digits}g}"
+    return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e6 else text
+
+
+def answer_in_words(snapshot: Snapshot) -> list[str]:
+    problem, answer = snapshot.problem, snapshot.answer
+    if answer is None:
+        return []
+    verdict = ", accepted" if answer.key in snapshot.verdicts else ""
+    scores = f"{loss_in_words(problem)} {answer.error:.4g}, R² {r2_in_words(answer.r2)}"
+    lines = [f"{problem.target.symbol} = {answer.text}"]
+    lines.append(f"  {scores}, size {answer.size}, source {answer.source}{verdict}")
+    if answer.values:
+        lines.append(f"  as {answer.form}, with standard errors that assume this form:")
+        lines += [f"    {constant}" for constant in constants_in_words(answer)]
+    return lines

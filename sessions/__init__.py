@@ -1,0 +1,1 @@
+"""Saved work: the JSON format, safe storage and reports."""

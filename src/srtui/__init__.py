@@ -1,0 +1,1 @@
+"""Find the formula behind your data, in a terminal."""
