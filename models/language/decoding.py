@@ -1,0 +1,146 @@
+"""Draw a batch of distinct lines under a grammar, from any local model.
+
+Independent samples from a small model repeat each other, and what it said in earlier rounds.
+Stochastic beam search (Kool, van Hoof and Welling, 2019) samples without replacement instead: each
+partial line carries the largest Gumbel-perturbed log-probability among its completions, and the
+lines with the largest go on. Lines share the work on their common beginning, and a finished line
+that is not wanted gives its place to the next best.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from llguidance import LLMatcher, LLTokenizer
+from numpy.typing import NDArray
+
+from srtui.engine.arrays import Floats, Integers
+from srtui.engine.errors import SrtuiError
+from srtui.engine.opro.sampler import Prompt, Sampling
+
+Logits = NDArray[np.float32]  # [line, token]
+
+LONGEST_CONTEXT = 2048  # enough for any prompt of ours, and it bounds the memory of the cache
+MOST_LINES = 32
+
+
+class Network(Protocol):
+    """A model with a cache of one prompt, and of the lines that branch from it."""
+
+    description: str
+    context: int
+    vocabulary: LLTokenizer
+
+    def encode(self, prompt: Prompt) -> list[int]: ...
+
+    def prefill(self, kept: int, tokens: Sequence[int]) -> Logits:
+        """Keep only the prompt's first `kept` tokens, and append `tokens`. One line is left."""
+
+    def extend(self, parents: Sequence[int], tokens: Sequence[int]) -> Logits:
+        """Replace the lines: new line i is old line `parents[i]` followed by `tokens[i]`."""
+
+
+@dataclass(frozen=True)
+class _Line:
+    text: bytes
+    matcher: LLMatcher
+    log_probability: float
+    priority: float
+
+
+class BeamSampler:
+    def __init__(self, network: Network) -> None:
+        self.description = network.description
+        self.context = network.context
+        self._network = network
+        self._cached: list[int] = []
+        self._matcher: tuple[str, LLMatcher] | None = None
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        return len(self._network.encode(prompt))
+
+    def sample(
+        self, prompt: Prompt, sampling: Sampling, is_wanted: Callable[[str], bool]
+    ) -> Iterator[str | None]:
+        random = np.random.default_rng(sampling.seed)
+        vocabulary = self._network.vocabulary
+        lines = [_Line(b"", self._start_of(sampling.grammar), 0.0, 0.0)]
+        logits = self._read(self._network.encode(prompt))
+        missing = sampling.count
+        for _ in range(sampling.max_tokens):
+            yield None
+            children = [
+                (priority, log_probability, parent, token)
+                for parent, line in enumerate(lines)
+                for priority, log_probability, token in _children(
+                    line, logits[parent], sampling, random
+                )
+            ]
+            grown: list[_Line] = []
+            parents, tokens = [], []
+            for priority, log_probability, parent, token in sorted(children, reverse=True):
+                if len(grown) >= min(missing, MOST_LINES):
+                    break
+                is_end = token == vocabulary.eos_token
+                text = lines[parent].text + (b"" if is_end else vocabulary.decode_bytes([token]))
+                if is_end or text.endswith(b"\n"):
+                    if is_wanted(finished := text.decode().strip()):
+                        missing -= 1
+                        yield finished
+                    continue
+                matcher = lines[parent].matcher.deep_copy()
+                matcher.consume_token(token)
+                grown.append(_Line(text, matcher, log_probability, priority))
+                parents.append(parent)
+                tokens.append(token)
+            if not grown:
+                return
+            lines, logits = grown, self._network.extend(parents, tokens)
+
+    def _start_of(self, grammar: str) -> LLMatcher:
+        if self._matcher is None or self._matcher[0] != grammar:
+            matcher = LLMatcher(self._network.vocabulary, LLMatcher.grammar_from_lark(grammar))
+            if matcher.is_error():
+                raise SrtuiError(f"the grammar was refused: {matcher.get_error().splitlines()[0]}")
+            self._matcher = grammar, matcher
+        return self._matcher[1].deep_copy()
+
+    def _read(self, tokens: list[int]) -> Logits:
+        """Run only what differs from the last prompt, and always its last token."""
+        pairs = enumerate(zip(self._cached, tokens[:-1], strict=False))
+        shorter = min(len(self._cached), len(tokens) - 1)
+        kept = next((place for place, (old, new) in pairs if old != new), shorter)
+        self._cached = tokens
+        return self._network.prefill(kept, tokens[kept:])
+
+
+def _children(
+    line: _Line, logits: Logits, sampling: Sampling, random: np.random.Generator
+) -> Iterator[tuple[float, float, int]]:
+    """The priority, log-probability and token of each way to continue `line`."""
+    tokens, steps = _likely_tokens(line.matcher, logits, sampling)
+    if not len(tokens):
+        return iter(())
+    log_probabilities = line.log_probability + steps
+    drawn = log_probabilities + random.gumbel(size=len(tokens))
+    # Shift the draws so that their maximum is the parent's priority.
+    with np.errstate(divide="ignore"):
+        excess = -drawn + np.log(-np.expm1(drawn - drawn.max()))
+    priorities = -np.logaddexp(-line.priority, excess)
+    return zip(priorities.tolist(), log_probabilities.tolist(), tokens.tolist(), strict=True)
+
+
+def _likely_tokens(
+    matcher: LLMatcher, logits: Logits, sampling: Sampling
+) -> tuple[Integers, Floats]:
+    """What the grammar, top-k and top-p leave, with log-probabilities at the temperature."""
+    allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8)[: len(logits)])
+    allowed = allowed[np.isfinite(logits[allowed])]
+    tokens = allowed[np.argsort(-logits[allowed], kind="stable")[: sampling.top_k]]
+    if not len(tokens):
+        return tokens, np.empty(0)
+    scores = logits[tokens].astype(np.float64) / sampling.temperature
+    shares = np.exp(scores - np.logaddexp.reduce(scores))
+    count = int(np.searchsorted(np.cumsum(shares), sampling.top_p)) + 1
+    return tokens[:count], scores[:count] - np.logaddexp.reduce(scores[:count])
