@@ -1,0 +1,144 @@
+"""Between the engine's objects and the session file's records."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from srtui.engine.candidate import Candidate, Verdict
+from srtui.engine.data.table import Column, Table
+from srtui.engine.errors import SrtuiError
+from srtui.engine.formula.parse import parse
+from srtui.engine.formula.tree import constant_names
+from srtui.engine.problem import Aim
+from srtui.engine.run.work import Progress, Study, Work
+from srtui.sessions import schema
+
+
+def data_record(table: Table, path: Path) -> schema.DataRecord:
+    numeric = [column for column in table.columns if column.kind in ("number", "index")]
+    embedded = numeric if table.rows * len(numeric) <= schema.MOST_EMBEDDED_CELLS else []
+    columns = [
+        schema.ColumnRecord(
+            name=column.name,
+            symbol=column.symbol,
+            unit=column.unit,
+            kind=column.kind,
+            values=_with_nulls(column) if column in embedded else None,
+        )
+        for column in table.columns
+    ]
+    return schema.DataRecord(
+        name=table.name, path=str(path), sha256=table.fingerprint, rows=table.rows, columns=columns
+    )
+
+
+def _with_nulls(column: Column) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in column.values.tolist()]
+
+
+def embedded_table(data: schema.DataRecord) -> Table | None:
+    if all(column.values is None for column in data.columns):
+        return None
+    if any(c.values is not None and len(c.values) != data.rows for c in data.columns):
+        raise SrtuiError("its columns differ in length")
+    if not all(column.symbol.isidentifier() for column in data.columns):
+        raise SrtuiError("a column's symbol is not a name")
+    blank = np.full(data.rows, np.nan)
+    columns = (
+        Column(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank)
+        for c in data.columns
+    )
+    table = Table(data.name, tuple(columns))
+    if table.fingerprint != data.sha256:
+        raise SrtuiError("its data does not match its hash")
+    return table
+
+
+def aim_record(aim: Aim) -> schema.AimRecord:
+    return schema.AimRecord(**asdict(aim))
+
+
+def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.CandidateRecord:
+    return schema.CandidateRecord(
+        skeleton=candidate.form,
+        source=candidate.source,
+        verdict=verdict,
+        constants=[
+            schema.ConstantRecord(name=name, value=value, stderr=candidate.standard_errors[name])
+            for name, value in candidate.values.items()
+        ],
+        error=candidate.error,
+        rms=candidate.rms,
+        r2=candidate.r2,
+        digits=candidate.digits,
+        exact=candidate.exact,
+    )
+
+
+def study_records(work: Work) -> list[schema.StudyRecord]:
+    return [
+        schema.StudyRecord(
+            problem=aim_record(aim),
+            progress={
+                name: schema.ProgressRecord(**asdict(p)) for name, p in study.progress.items()
+            },
+            tried=study.tried,
+            seconds=study.seconds,
+            history=list(study.history),
+            candidates=[
+                candidate_record(candidate, work.verdicts.get(aim.target, {}).get(candidate.key))
+                for candidate in study.candidates
+            ],
+        )
+        for aim, study in work.studies.items()
+    ]
+
+
+def restored_work(
+    record: schema.SessionRecord, table: Table, journal: Iterable[schema.JournalEntry]
+) -> Work:
+    studies: dict[Aim, Study] = {}
+    verdicts: dict[str, dict[str, Verdict]] = {}
+
+    def restore(aim: Aim, records: Iterable[schema.CandidateRecord]) -> None:
+        variables = {symbol: symbol for symbol in (table.column(n).symbol for n in aim.inputs)}
+        study, judged = studies.get(aim, Study()), verdicts.setdefault(aim.target, {})
+        candidates = {candidate.key: candidate for candidate in study.candidates}
+        for saved in records:
+            candidate = _candidate(saved, variables)
+            candidates.setdefault(candidate.key, candidate)
+            judged.pop(candidate.key, None)
+            if saved.verdict:
+                judged[candidate.key] = saved.verdict
+        studies[aim] = replace(study, candidates=tuple(candidates.values()))
+
+    for study in record.studies:
+        progress = {name: Progress(**dict(saved)) for name, saved in study.progress.items()}
+        aim = Aim(**dict(study.problem))
+        studies[aim] = Study((), progress, study.tried, study.seconds, tuple(study.history))
+        restore(aim, study.candidates)
+    for entry in journal:
+        if entry.session == record.id:
+            restore(Aim(**dict(entry.problem)), [entry.candidate])
+    return Work(table, Aim(**dict(record.problem)), studies, verdicts)
+
+
+def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Candidate:
+    skeleton = parse(record.skeleton, variables)
+    values = {constant.name: constant.value for constant in record.constants}
+    if set(values) != set(constant_names(skeleton)):
+        raise SrtuiError(f"the constants of {record.skeleton[:60]} do not match it")
+    return Candidate(
+        skeleton,
+        record.source,
+        values=values,
+        standard_errors={constant.name: constant.stderr for constant in record.constants},
+        error=record.error,
+        rms=record.rms,
+        r2=record.r2,
+        digits=record.digits,
+        exact=record.exact,
+    )

@@ -1,0 +1,121 @@
+"""The session file, version 1. docs/sessions.md explains it.
+
+Every released version must keep opening. A field may be added with a default; any other change
+needs a new version and a migration.
+"""
+
+from typing import Annotated, Final, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt
+
+from srtui.engine.candidate import Source, Verdict
+from srtui.engine.data.table import Kind
+from srtui.engine.problem import Loss
+
+FORMAT: Final = "srtui-session"
+VERSION: Final = 1
+MOST_EMBEDDED_CELLS = 200_000
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Heading(Record):
+    """What any version has."""
+
+    format: Literal["srtui-session"]
+    version: int
+
+
+class ColumnRecord(Record):
+    name: str
+    symbol: str
+    unit: str | None
+    kind: Kind
+    values: list[float | None] | None  # None where the data is too large, or holds no numbers
+
+
+class DataRecord(Record):
+    name: str
+    path: str
+    sha256: str
+    rows: NonNegativeInt
+    columns: Annotated[list[ColumnRecord], Field(min_length=1)]
+
+
+class Settings(Record):
+    model: str | None = None
+    sources: tuple[Literal["llm", "botfip", "search"], ...] | None = None  # None for all
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+
+class AimRecord(Record):
+    target: str
+    inputs: Annotated[tuple[str, ...], Field(min_length=1)]
+    loss: Loss
+    uncertainty: str | None
+
+
+class ConstantRecord(Record):
+    name: str
+    value: float
+    stderr: float | None
+
+
+class CandidateRecord(Record):
+    skeleton: str
+    source: Source
+    verdict: Verdict | None
+    constants: list[ConstantRecord]
+    error: NonNegativeFloat
+    rms: NonNegativeFloat
+    r2: float
+    digits: Annotated[int, Field(ge=1, le=17)]
+    exact: bool
+
+
+class ProgressRecord(Record):
+    seed_rounds: NonNegativeInt
+    iterations: NonNegativeInt
+    fitted: NonNegativeInt
+
+
+class StudyRecord(Record):
+    problem: AimRecord
+    progress: dict[Source, ProgressRecord]
+    tried: NonNegativeInt
+    seconds: NonNegativeFloat
+    history: list[tuple[NonNegativeFloat, NonNegativeFloat]]
+    candidates: list[CandidateRecord]
+
+
+class Summary(Record):
+    """For lists of sessions. It follows from the rest, and is not read back into a run."""
+
+    data: str
+    target: str
+    answer: str | None
+    candidates: int
+    verdicts: int
+
+
+class Overview(Heading):
+    id: str
+    saved: AwareDatetime
+    summary: Summary
+
+
+class SessionRecord(Overview):
+    settings: Settings
+    problem: AimRecord
+    studies: list[StudyRecord]
+    data: DataRecord
+
+
+class JournalEntry(Record):
+    """A verdict that the file may not have yet."""
+
+    session: str
+    problem: AimRecord
+    candidate: CandidateRecord

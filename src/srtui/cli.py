@@ -1,0 +1,190 @@
+"""The command line. Commands import their work when they run, so that `--help` is quick."""
+
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from srtui.engine.errors import SrtuiError
+from srtui.engine.text import printable
+
+if TYPE_CHECKING:
+    from srtui.wiring import Options
+
+_SOURCES = ("llm", "botfip", "search")
+
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """What does not begin with a command is for the app."""
+        if args and args[0] not in (*self.commands, "--help", "-h", "--version"):
+            args = ["app", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (SrtuiError, click.UsageError) as error:
+            is_usage = isinstance(error, click.UsageError)
+            cause = error.format_message() if isinstance(error, click.UsageError) else str(error)
+            click.echo(f"srtui: {printable(cause)}", err=True)
+            ctx.exit(2 if is_usage else 1)
+
+
+def _names(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, ...] | None:
+    if text is None:
+        return None
+    if not (names := tuple(name.strip() for name in text.split(",") if name.strip())):
+        raise click.BadParameter("it is empty")
+    return names
+
+
+def _sources(ctx: click.Context, option: click.Parameter, text: str | None) -> object:
+    names = _names(ctx, option, text)
+    for name in set(names or ()) - set(_SOURCES):
+        raise click.BadParameter(f"'{name}' is not one of {', '.join(_SOURCES)}")
+    return names
+
+
+def _starts(ctx: click.Context, option: click.Parameter, text: str | None) -> dict[str, float]:
+    starts = {}
+    for pair in _names(ctx, option, text) or ():
+        name, _, number = pair.partition("=")
+        try:
+            starts[name.strip()] = _finite(ctx, option, float(number))
+        except ValueError:
+            raise click.BadParameter(f"'{pair}' is not of the form a=1.5") from None
+    return starts
+
+
+def _finite(_: click.Context, __: click.Parameter, number: Any) -> Any:
+    if number is not None and not math.isfinite(number):
+        raise click.BadParameter(f"{number} is not a finite number")
+    return number
+
+
+_FILE = click.Path(path_type=Path, readable=False)
+_RUN_OPTIONS = (
+    click.argument("file", metavar="DATA|SESSION.json", type=_FILE),
+    click.option(
+        "--target", metavar="COL", help="Column to explain. Default: the last of numbers."
+    ),
+    click.option(
+        "--inputs", metavar="A,B", callback=_names, help="Columns to use. Default: the others."
+    ),
+    click.option(
+        "--loss",
+        type=click.Choice(["plain", "relative", "weighted"]),
+        help="Default: weighted where the target has an uncertainty column, else plain.",
+    ),
+    click.option(
+        "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."
+    ),
+    click.option(
+        "--sources", metavar="A,B", callback=_sources, help="Of llm and search. Default: all."
+    ),
+    click.option("--formula", metavar="F", help="Fit this too; with --time 0, only this."),
+    click.option("--start", metavar="a=1,b=2", callback=_starts, help="Starts for its constants."),
+    click.option(
+        "--time",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0),
+        callback=_finite,
+        help="Time limit.",
+    ),
+    click.option(
+        "--iterations", metavar="N", type=click.IntRange(min=0), help="Rounds, after the seeds."
+    ),
+    click.option(
+        "--jobs", metavar="N", type=click.IntRange(min=1), help="CPUs. Default: all, up to 8."
+    ),
+    click.option("--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), help="Default: 0."),
+    click.option("--session", metavar="PATH", type=_FILE, help="Save here, or resume from here."),
+    click.option("--json", is_flag=True, help="Print the full report as JSON."),
+    click.option("--yes", is_flag=True, help="Agree to download a large model."),
+)
+
+
+def _with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _options(given: dict[str, Any]) -> "Options":
+    if given["start"] and given["formula"] is None:
+        raise click.UsageError("--start needs --formula")
+    if given["session"] and given["session"].suffix.lower() != ".json":
+        raise click.UsageError("the name given to --session must end in .json")
+    from srtui.wiring import Options
+
+    return Options(**given)
+
+
+@click.group(
+    cls=_Commands,
+    subcommand_metavar="DATA | SESSION.json | COMMAND",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="srtui")
+def main() -> None:
+    """Find the formula behind your data.
+
+    \b
+    srtui data.csv       opens the app on a table, and takes the options of `fit`
+    srtui session.json   goes on where a session stopped
+    """
+
+
+@main.command(hidden=True)
+@_with_run_options
+def app(**given: Any) -> None:
+    """Open the app or, with no terminal, act as `fit`."""
+    if sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty():
+        from srtui.app_command import run_app
+
+        run_app(_options(given))
+    else:
+        from srtui.fit_command import run_fit
+
+        run_fit(_options(given))
+
+
+@main.command()
+@_with_run_options
+def fit(**given: Any) -> None:
+    """Search without the app, for 60 s by default.
+
+    Progress goes to standard error, and the result to standard output.
+    """
+    from srtui.fit_command import run_fit
+
+    run_fit(_options(given))
+
+
+@main.command()
+@click.argument("session", type=_FILE)
+@click.option("--to", type=click.Choice(["json"]), required=True, help="The format.")
+def export(session: Path, to: str) -> None:
+    """Print a session's results."""
+    from srtui.engine.run.inquiry import Inquiry
+    from srtui.sessions.loading import load_session
+    from srtui.sessions.report import json_report
+
+    click.echo(json_report(Inquiry(load_session(session).work).snapshot(), session))
+
+
+@main.command()
+def sessions() -> None:
+    """List saved sessions, newest first."""
+    from srtui.sessions.shelf import shelved
+
+    found = shelved()
+    if not found:
+        click.echo("No sessions are saved yet.", err=True)
+    for session in found:
+        for line in (str(session.path), *(f"  {line}" for line in session.description)):
+            click.echo(printable(line))

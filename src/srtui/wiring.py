@@ -1,0 +1,167 @@
+"""Put a table or a saved session together with its sources, its run and its session file."""
+
+import os
+import secrets
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from srtui.engine.data.table import Table
+from srtui.engine.errors import SrtuiError
+from srtui.engine.opro.optimiser import ITERATIONS, opro_plan
+from srtui.engine.problem import Aim, Loss, choose_aim, pose
+from srtui.engine.proposer import SourcePlan
+from srtui.engine.run.budget import Budget
+from srtui.engine.run.events import Event, Snapshot
+from srtui.engine.run.loop import Run
+from srtui.engine.run.work import Work
+from srtui.engine.search.plain import PLAIN_FITS
+from srtui.engine.user_formula import user_proposal
+from srtui.models.language.catalogue import ModelChoice
+from srtui.sessions import shelf
+from srtui.sessions.journal import Journal
+from srtui.sessions.loading import Session, load_session
+from srtui.sessions.saving import Saver
+from srtui.sessions.schema import Settings
+
+_MOST_DEFAULT_JOBS = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked for. None leaves a choice to the session, or to the default."""
+
+    file: Path
+    target: str | None = None
+    inputs: Sequence[str] | None = None
+    loss: Loss | None = None
+    model: str | None = None
+    sources: tuple[Literal["llm", "botfip", "search"], ...] | None = None
+    formula: str | None = None
+    start: Mapping[str, float] = field(default_factory=dict)
+    time: float | None = None
+    iterations: int | None = None
+    jobs: int | None = None
+    seed: int | None = None
+    session: Path | None = None
+    json: bool = False
+    yes: bool = False
+
+    @property
+    def resumes(self) -> bool:
+        return self.file.suffix.lower() == ".json"
+
+    def budget(self, default: Budget) -> Budget:
+        if self.time is None and self.iterations is None:
+            return replace(default, iterations=ITERATIONS)
+        return Budget(self.time, self.iterations)
+
+
+class Job:
+    """A run and the file that keeps it. Nothing is written before `start`."""
+
+    def __init__(
+        self, options: Options, default_budget: Budget, table: Table | None = None
+    ) -> None:
+        """`table` is the content of `options.file`, if that has been read already."""
+        if table is None and not options.resumes:
+            from srtui.engine.data.reader import read_table  # a resumed session needs no parser
+
+            table = read_table(options.file)
+        self.path = options.session or (shelf.new_path(table) if table else options.file)
+        if table is None and self.path.exists() and self.path.resolve() != options.file.resolve():
+            raise SrtuiError(f"{self.path} exists already; name a new file for the copy")
+        if table is None and not options.file.is_file():
+            raise SrtuiError(f"cannot read {options.file}: there is no such file")
+        # The lock comes before the reading, or another writer's last save could be lost.
+        journal = Journal(self.path)
+        try:
+            session = _session(options, table, self.path)
+            self.run = _run(options, session, options.budget(default_budget))
+        except BaseException:
+            journal.close(is_saved=False)
+            raise
+        self._saver = Saver(self.path, session, journal)
+        self._is_finished = self.is_saved = False
+
+    def start(self, listener: Callable[[Event], None]) -> Run:
+        def hear(event: Event) -> None:
+            self._saver.hear(event)
+            listener(event)
+
+        self._saver.start(listener)
+        self.run.start(hear)
+        return self.run
+
+    def finish(self) -> Snapshot:
+        """Stop the workers and save."""
+        snapshot = self.run.stop()
+        if not self._is_finished:
+            self._is_finished = True
+            self.is_saved = self._saver.close()
+        return snapshot
+
+    @property
+    def resume_command(self) -> str:
+        path = self.path.absolute()
+        if path.is_relative_to(Path.cwd()):
+            return f"srtui {shlex.quote(f'./{path.relative_to(Path.cwd())}')}"
+        if path.is_relative_to(Path.home()):
+            return f"srtui ~/{shlex.quote(str(path.relative_to(Path.home())))}"
+        return f"srtui {shlex.quote(str(path))}"
+
+
+def _session(options: Options, table: Table | None, path: Path) -> Session:
+    """The saved session or a new one, with the user's options laid over it."""
+    if table is None:
+        session = load_session(options.file)
+    elif path.exists():
+        session = replace(load_session(path, table), data_path=options.file.resolve())
+    else:
+        work = Work(table, _aim(options, table, None))
+        session = Session(secrets.token_hex(8), work, Settings(), options.file.resolve())
+    model = options.model
+    if model and Path(model).expanduser().exists() and model != "none":
+        model = str(Path(model).expanduser().absolute())  # so that it resumes from any folder
+    given = {"model": model, "sources": options.sources, "seed": options.seed}
+    given = {name: value for name, value in given.items() if value is not None}
+    if model not in (None, "none") and options.sources is None:
+        given["sources"] = None  # naming a model asks for it, whatever the session had left out
+    aim = _aim(options, session.work.table, session.work.aim)
+    settings = session.settings.model_copy(update=given)
+    return replace(session, work=replace(session.work, aim=aim), settings=settings)
+
+
+def _aim(options: Options, table: Table, saved: Aim | None) -> Aim:
+    target, inputs, loss = options.target, options.inputs, options.loss
+    if saved and (target is None or table.column(target).name == saved.target):
+        return choose_aim(table, saved.target, inputs or saved.inputs, loss or saved.loss)
+    if options.formula and options.time == 0:
+        loss = loss or "plain"
+    return choose_aim(table, target, inputs, loss)
+
+
+def _run(options: Options, session: Session, budget: Budget) -> Run:
+    work, settings = session.work, session.settings
+    jobs = options.jobs or min(_usable_cpus(), _MOST_DEFAULT_JOBS)
+    sources = settings.sources or ("llm", "search")
+    plans: list[SourcePlan] = []
+    if "search" in sources:
+        plans.append(PLAIN_FITS)
+    if "llm" in sources and settings.model != "none":
+        choice = ModelChoice(settings.model, jobs, named_by_file=options.model is None)
+        plans.append(opro_plan(choice.open))
+    formulas = []
+    if options.formula is not None:
+        problem = pose(work.table, work.aim)
+        formulas.append(user_proposal(options.formula, options.start, work.table, problem))
+    elif not plans:
+        raise SrtuiError("no source is left to propose formulas; check --sources and --model")
+    return Run(work, plans, budget, seed=settings.seed, jobs=jobs, formulas=formulas)
+
+
+def _usable_cpus() -> int:
+    """A scheduler such as Slurm may allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
