@@ -267,7 +267,7 @@ def _is_positive(term: Term) -> bool:
     bases = (factor.base for factor in term.factors)
     return all(
         isinstance(base, Call)
-        and (base.positive or base.name == "exp" and base.argument is not None)
+        and (base.positive or (base.name == "exp" and base.argument is not None))
         for base in bases
     )
 

@@ -1,0 +1,41 @@
+"""A widget that lays out its own lines, and sends only those that changed."""
+
+from rich.text import Text
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+
+class LinesWidget(Widget):
+    """Its content is `Text`, which is never read as markup."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[Text] = []
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        width, height = self.size
+        if width and height:
+            old, self.lines = self.lines, self.draw(width, height)
+            rows = [y for y in range(height) if old[y : y + 1] != self.lines[y : y + 1]]
+            if rows:
+                self.refresh(*(Region(0, y, width, 1) for y in rows))
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        line = self.lines[y] if y < len(self.lines) else Text()
+        strip = Strip(line.render(self.app.console)).apply_style(self.rich_style)
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
+
+
+def fitted(text: str, width: int, style: str = "") -> Text:
+    """Padded or cut to exactly `width` cells."""
+    line = Text(text)
+    line.truncate(max(width, 1), overflow="ellipsis", pad=True)
+    line.stylize(style)
+    return line
