@@ -5,7 +5,7 @@ from functools import cache
 
 from srtui.engine.arrays import root_mean_square
 from srtui.engine.candidate import Candidate
-from srtui.engine.formula.tree import Apply, Node, Variable
+from srtui.engine.formula.tree import Apply, Constant, Node, Number
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import ARITHMETIC_NOISE, scatter
 
@@ -34,10 +34,10 @@ def _holds(whole: Node, part: Node) -> bool:
 
     @cache
     def holds(whole: Node, part: Node) -> bool:
+        if isinstance(whole, Constant):
+            return isinstance(part, Constant | Number)
         if not isinstance(whole, Apply):
-            if isinstance(whole, Variable) or isinstance(part, Variable | Apply):
-                return whole == part
-            return True  # a constant for a constant
+            return whole == part
         orders = [whole.arguments]
         if whole.operator in ("+", "*"):
             orders.append(whole.arguments[::-1])

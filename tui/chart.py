@@ -56,10 +56,11 @@ class Chart:
             longest = max(map(len, self.x.ticks(5).values()))
             x_ticks = self.x.ticks(columns // (longest + 6))
             y_ticks = {place: text.rjust(gutter) for place, text in self.y_ticks(height).items()}
-            for name, ticks in (("x", x_ticks), ("y", y_ticks)):
+            for name, ticks, cells in (("x", x_ticks, columns), ("y", y_ticks, rows)):
+                centres = [(min(int(place * cells), cells - 1) + 0.5) / cells for place in ticks]
                 figure.ruler(name).lim(0, 1)
                 figure.ruler(name).alignment(lim="edge")
-                figure.ruler(name).ticks(list(ticks), list(ticks.values()))
+                figure.ruler(name).ticks(centres, list(ticks.values()))
             lines += Text.from_ansi(figure.build().string()).split()
         lines += [Text() for _ in range(height - len(lines))]
         for line in lines:

@@ -121,7 +121,9 @@ def _with_header(
 
 
 def _has_numbers(line: str, separator: str) -> bool:
-    return not re.match(COMMENT, line) and any(map(is_number, split(line, separator)))
+    cells = [] if re.match(COMMENT, line) else list(filter(None, split(line, separator)))
+    begin_so = [re.match(r"[-+−(<>~]?\.?\d", cell) for cell in cells]
+    return any(map(is_number, cells)) or (len(cells) > 1 and all(begin_so))
 
 
 def _header_cells(line: str, separator: str, width: int) -> list[str]:

@@ -31,6 +31,7 @@ def bare_unit(text: str) -> str | None:
 
 
 def split_unit(header: str) -> tuple[str, str | None]:
+    header = header.replace("（", " (").replace("）", ")")
     if match := _WITH_UNIT.fullmatch(header):
         return match[1], match[2] or match[3]
     match = _MAYBE_WITH_UNIT.fullmatch(header)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from srtui.engine.arrays import Floats
+from srtui.engine.data.naming import looks_like_unit
 from srtui.engine.errors import SrtuiError
 
 _MISSING = (
@@ -23,6 +24,7 @@ _COMMA_GROUPS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 _DECIMAL_COMMA = r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$"
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[,.]\d{3}$"
+_BEFORE_UNIT = r"[-+−]?[\d.,]*\d(?:[eE][-+]?\d+)? ?([^\d.,\s+-].*)"
 _SENTINELS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -999.25, -9999.0, -9999.9, -99999.0)
 
 
@@ -44,6 +46,16 @@ def to_numbers(columns: Sequence[pl.Series]) -> list[pl.Series]:
     return [column.set(~column.is_finite().fill_null(True), None) for column in numbers]
 
 
+def without_unit(cells: pl.Series) -> tuple[pl.Series, str | None]:
+    """Take off a unit that follows the numbers, if it is the same for all of them."""
+    first = re.fullmatch(_BEFORE_UNIT, cells.drop_nulls().head(1).str.join().item())
+    if first is None or not looks_like_unit(unit := first[1]):
+        return cells, None
+    if cells.str.extract(f"^{_BEFORE_UNIT}$").drop_nulls().n_unique() > 1:
+        return cells, None
+    return cells.str.strip_suffix(unit).str.strip_chars(), unit
+
+
 def are_words(cells: pl.Series, numbers: pl.Series) -> pl.Series:
     """Where a cell is neither a number nor a usual way to say that there is none."""
     if numbers.null_count() == cells.null_count():
@@ -62,7 +74,8 @@ def sentinel_in(values: Floats) -> float | None:
 
 def _undecorated(cells: pl.Series) -> pl.Series:
     return (
-        cells.str.replace_all("[−–]", "-")
+        cells.str.replace_many(list("−–－．０１２３４５６７８９"), list("---.0123456789"))
+        .str.replace(r"^\(([^-+()]*\d)\)$|^([\d.,]+)-$", "-$1$2")  # as accountants write a minus
         .str.replace(r"^([-+])[$€£¥]", "$1")
         .str.replace_all(_DECORATION, "")
         .str.replace_all(rf"{_GROUP_SPACE}(\d{{3}})\b", "$1")

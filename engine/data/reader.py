@@ -1,5 +1,6 @@
 """Read a table from a text file."""
 
+import logging
 import re
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from srtui.engine.text import counted
 
 _INDEX_HEADER = re.compile(r"(?i)|unnamed:? ?\d*|index|idx|id|row(?: ?names?)?|no\.|#|\.\.\.1")
 _SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|mean|average|median|std|stdev):?$"
+
+# It logs what our own message says better, and the log would land on the terminal.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_table(path: Path) -> Table:
@@ -37,11 +41,12 @@ def parse_table(raw: bytes, name: str) -> Table:
         raise SrtuiError("this is not a text table; save it as CSV")
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\x1a", "")
     layout = find_layout(text)
-    *cells, surplus = _cells(text, layout)
+    *written, surplus = _cells(text, layout)
+    cells, cell_units = zip(*map(numerals.without_unit, written), strict=True)
     numbers = numerals.to_numbers(cells)
     words = np.array([numerals.are_words(*pair) for pair in zip(cells, numbers, strict=True)])
     values = np.array([column.to_numpy() for column in numbers])
-    kept, passed_over = _rows(cells, surplus, values, words, layout)
+    kept, passed_over = _rows(written, surplus, values, words, layout)
 
     skipped = layout.preamble + passed_over
     notes = [f"Skipped {counted(skipped, 'line')} of text around the rows."] if skipped else []
@@ -57,7 +62,7 @@ def parse_table(raw: bytes, name: str) -> Table:
             notes.append(f"Column '{names[place]}' holds text, and is not used.")
         elif kind == "number":
             notes += _missing_notes(names[place], own, cells[place].gather(strays))
-        unit = naming.bare_unit(layout.units[place]) or units[place]
+        unit = naming.bare_unit(layout.units[place]) or units[place] or cell_units[place]
         columns.append(Column(names[place], symbols[place], unit, kind, own))
     return Table(name, tuple(columns), tuple(notes))
 

@@ -70,7 +70,8 @@ def example_line(symbols: Sequence[str], constant: str, random: np.random.Genera
 
     def term() -> str:
         count = random.integers(1, min(len(symbols), 3) + 2)
-        return constant + "".join(pick("***/") + factor() for _ in range(count))
+        factors = dict.fromkeys(factor() for _ in range(count))  # x/x would teach nonsense
+        return constant + "".join(pick("***/") + factor for factor in factors)
 
     terms = [term() for _ in range(random.integers(1, 3))]
     return " + ".join(terms + [constant] * int(random.integers(2)))

@@ -22,7 +22,6 @@ _SEEDS_WANTED = 4 * SAMPLES
 _FIRST_TEMPERATURE, _LAST_TEMPERATURE = 1.0, 0.5
 _TOP_P, _TOP_K = 0.9, 60
 _EXAMPLES = 2
-_MAX_TOKENS = 48
 
 
 class Opro:
@@ -56,7 +55,7 @@ class Opro:
         sampling = Sampling(
             grammar=formula_grammar(symbols, problem.placeholder),
             count=SAMPLES,
-            max_tokens=_MAX_TOKENS,
+            max_tokens=_room_for_reply(symbols),
             temperature=_FIRST_TEMPERATURE + cooled * (_LAST_TEMPERATURE - _FIRST_TEMPERATURE),
             top_p=_TOP_P,
             top_k=_TOP_K,
@@ -75,9 +74,17 @@ class Opro:
                 example_line(symbols, problem.placeholder, random) for _ in range(_EXAMPLES)
             ]
             prompt = write_prompt(problem, briefing, extent, examples)
-            if self._sampler.count_tokens(prompt) + _MAX_TOKENS <= self._sampler.context:
+            if (
+                self._sampler.count_tokens(prompt) + _room_for_reply(symbols)
+                <= self._sampler.context
+            ):
                 return prompt, symbols, examples
         raise SrtuiError(f"its context of {self._sampler.context} tokens is too short for a prompt")
+
+
+def _room_for_reply(symbols: list[str]) -> int:
+    """In tokens. More inputs, and longer names, make longer formulas."""
+    return min(96, 40 + sum(4 + len(symbol) // 2 for symbol in symbols))
 
 
 def opro_plan(open_sampler: Callable[[Host], Sampler]) -> SourcePlan:

@@ -14,7 +14,7 @@ class Prompt:
 @dataclass(frozen=True)
 class Sampling:
     grammar: str  # in llguidance's Lark dialect
-    count: int
+    count: int  # of lines wanted; the last step may bring a few more
     max_tokens: int
     temperature: float
     top_p: float

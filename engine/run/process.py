@@ -37,7 +37,7 @@ class Process:
         # Libraries print, and the terminal belongs to the app.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
-            # -P keeps a numpy.py in the user's folder from being imported.
+            # With -P and our own path, it imports just what we would: no numpy.py of the user's.
             command = [sys.executable, "-P", "-m", "srtui.engine.run.worker"]
             self._process = subprocess.Popen(
                 [*command, str(theirs.fileno()), str(niceness)],
@@ -46,7 +46,7 @@ class Process:
                 stderr=self._log,
                 pass_fds=[theirs.fileno()],
                 process_group=0,  # Ctrl-C is for the parent to act on
-                env={**os.environ, **environment},
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment},
             )
         self._connection = Connection(ours.detach())
         self._outbox: SimpleQueue[object] = SimpleQueue()

@@ -3,8 +3,8 @@
 Independent samples from a small model repeat each other, and what it said in earlier rounds.
 Stochastic beam search (Kool, van Hoof and Welling, 2019) samples without replacement instead: each
 partial line carries the largest Gumbel-perturbed log-probability among its completions, and the
-lines with the largest go on. Lines share the work on their common beginning, and a finished line
-that is not wanted gives its place to the next best.
+lines with the largest go on. Lines share the work on their common beginning. A finished line gives
+its place to the next best, since a step costs nearly as much for one line as for a full batch.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -44,6 +44,7 @@ class Network(Protocol):
 @dataclass(frozen=True)
 class _Line:
     text: bytes
+    whole: bytes  # the longest beginning of it that the grammar would take as a line
     matcher: LLMatcher
     log_probability: float
     priority: float
@@ -65,7 +66,7 @@ class BeamSampler:
     ) -> Iterator[str | None]:
         random = np.random.default_rng(sampling.seed)
         vocabulary = self._network.vocabulary
-        lines = [_Line(b"", self._start_of(sampling.grammar), 0.0, 0.0)]
+        lines = [_Line(b"", b"", self._start_of(sampling.grammar), 0.0, 0.0)]
         logits = self._read(self._network.encode(prompt))
         missing = sampling.count
         for _ in range(sampling.max_tokens):
@@ -80,7 +81,7 @@ class BeamSampler:
             grown: list[_Line] = []
             parents, tokens = [], []
             for priority, log_probability, parent, token in sorted(children, reverse=True):
-                if len(grown) >= min(missing, MOST_LINES):
+                if len(grown) >= min(sampling.count, MOST_LINES):
                     break
                 is_end = token == vocabulary.eos_token
                 text = lines[parent].text + (b"" if is_end else vocabulary.decode_bytes([token]))
@@ -91,12 +92,15 @@ class BeamSampler:
                     continue
                 matcher = lines[parent].matcher.deep_copy()
                 matcher.consume_token(token)
-                grown.append(_Line(text, matcher, log_probability, priority))
+                whole = text if matcher.is_accepting() else lines[parent].whole
+                grown.append(_Line(text, whole, matcher, log_probability, priority))
                 parents.append(parent)
                 tokens.append(token)
-            if not grown:
+            # The likeliest line keeps the first priority, and may finish however long it is.
+            if not grown or (missing <= 0 and grown[0].priority < -1e-9):
                 return
             lines, logits = grown, self._network.extend(parents, tokens)
+        yield from filter(is_wanted, (line.whole.decode().strip() for line in lines if line.whole))
 
     def _start_of(self, grammar: str) -> LLMatcher:
         if self._matcher is None or self._matcher[0] != grammar:

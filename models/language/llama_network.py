@@ -16,7 +16,7 @@ from srtui.engine.opro.sampler import Prompt
 from srtui.models.language.decoding import LONGEST_CONTEXT, MOST_LINES, Logits
 
 _PROMPT = 0  # the sequence that holds the prompt alone; lines use the numbers above it
-_ROOM_FOR_LINES = 1024  # tokens, besides the prompt's
+_ROOM_FOR_LINES = 2048  # tokens, besides the prompt's
 _ALL_LAYERS = 0x7FFFFFFF
 _LOG_LEVEL_ERROR = 4
 _PART = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")

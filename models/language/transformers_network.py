@@ -76,7 +76,7 @@ class TransformersNetwork:
         with torch.inference_mode():
             output = self._model(
                 torch.tensor([tokens], device=self._device),
-                past_key_values=self._cache,
+                cache=self._cache,
                 use_cache=True,
                 **options,
             )

@@ -1,0 +1,99 @@
+"""Time the real app in a pseudo-terminal: its launch, and keys while the model fills both cores.
+
+    python -m benchmarks.app [--seed N] [--model SPEC]
+
+Each table is a fresh draw. A key's time runs until the repaint that shows its effect has arrived.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tests.terminal import Terminal
+
+CASES = [(20, 1, (80, 24)), (2_000, 1, (160, 48)), (100_000, 5, (160, 48))]
+LAUNCHES, KEYS = 5, 200
+QUIET = 0.15  # seconds without output, after which a key's repaint is surely in
+
+
+def write_table(path, rows, inputs, random):
+    x = random.uniform(0.5, 5, (rows, inputs))
+    y = np.sin(x[:, 0] * random.uniform(1, 3)) + x.prod(axis=1) ** random.uniform(0.3, 0.8)
+    header = ",".join([*(f"x{index + 1}" for index in range(inputs)), "y"])
+    table = np.column_stack([x, y + random.normal(0, 0.05, rows)])
+    np.savetxt(path, table, "%.8g", ",", header=header, comments="")
+
+
+def launch_times(open_terminal):
+    began = time.perf_counter()
+    with open_terminal() as terminal:
+        terminal.wait_for("┤", "q quit")
+        frame = terminal.last_output - began
+        terminal.wait_for("▸")
+        return frame, terminal.last_output - began
+
+
+def key_times(terminal, random):
+    terminal.wait_for("seed round")
+    times = {"move": [], "verdict": []}
+    for press in range(KEYS):
+        while terminal.read(random.uniform(0.02, 0.1)):
+            pass
+        assert "running" in terminal.text, "the cores must stay busy"
+        key = "j" if press == 0 else "jjajjkakkk"[press % 10]
+        before = selection(terminal)
+        began = time.perf_counter()
+        terminal.press(key)
+        # Emulating the terminal is slow, so take in the output first and replay it afterwards.
+        chunks = []
+        while chunk := terminal.receive(QUIET if chunks else 5):
+            chunks.append((time.perf_counter(), chunk))
+        for arrived, chunk in chunks:
+            terminal.show(chunk)
+            if all(old != new for old, new in zip(before, selection(terminal), strict=True)):
+                times["verdict" if key == "a" else "move"].append(arrived - began)
+                break
+        else:
+            raise AssertionError(f"{key} changed nothing:\n{terminal.text}")
+    return times
+
+
+def selection(terminal):
+    """The cursor's row, and the detail pane's heading, which is drawn after the plots."""
+    return [re.search(pattern, terminal.text)[0] for pattern in ("▸.*", r"── \d+ of.*")]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--model")
+    options = parser.parse_args()
+    random = np.random.default_rng(options.seed)
+    print("| Rows × inputs | Terminal | First frame | First fits | Move, p95 | Verdict, p95 |")
+    print("|---|---|---|---|---|---|")
+    for rows, inputs, (columns, lines) in CASES:
+        with tempfile.TemporaryDirectory() as folder:
+            data = Path(folder, "data.csv")
+            write_table(data, rows, inputs, random)
+
+            def open_terminal(data=data, columns=columns, lines=lines):
+                os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp(dir=data.parent)  # no earlier work
+                model = ["--model", options.model] if options.model else []
+                return Terminal(data, "--time", 600, *model, columns=columns, lines=lines)
+
+            frames, fits = zip(*(launch_times(open_terminal) for _ in range(LAUNCHES)), strict=True)
+            with open_terminal() as terminal:
+                keys = key_times(terminal, random)
+        cells = [f"{statistics.median(times):.2f} s" for times in (frames, fits)]
+        cells += [f"{1000 * np.percentile(times, 95):.0f} ms" for times in keys.values()]
+        print(f"| {rows:,} × {inputs} | {columns}×{lines} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,153 @@
+import json
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import sympy
+
+from tests.support import csv_text, noisy_power_law, wait_for
+
+SRTUI = [sys.executable, "-m", "srtui"]
+
+
+@pytest.fixture(autouse=True)
+def folder_with_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data.csv").write_text(csv_text(noisy_power_law(rows=12)))
+
+
+def srtui(*arguments):
+    command = [*SRTUI, *map(str, arguments)]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+
+def report(*arguments):
+    result = srtui("fit", *arguments, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_each_printed_formula_gives_its_reported_error(tmp_path):
+    random = np.random.default_rng(3)
+    names = ["N", "lambda", "T (K)", "I"]
+    inputs = random.uniform(1, 5, (4, 40)) * np.array([[1e20], [1e-9], [300], [1]])
+    target = 1e-30 * inputs[0] / inputs[1] ** 1.2 * random.normal(1, 0.01, 40)
+    columns = dict(zip(names, inputs, strict=True))
+    (tmp_path / "data.csv").write_text(csv_text(columns | {"E": target}))
+    found = report("data.csv", "--model", "none", "--loss", "relative", "--formula", "cbrt(I - a)")
+    assert found["variables"] == {"N": "N", "lambda_": "lambda", "T": "T (K)", "I": "I"}
+    assert found["best"] == found["candidates"][0] and found["best"]["r2"] > 0.999
+    symbols = {name: sympy.Symbol(name) for name in found["variables"]}
+    for candidate in found["candidates"]:
+        formula = sympy.lambdify(
+            list(symbols.values()), sympy.sympify(candidate["formula"], symbols)
+        )
+        mse = np.mean((formula(*inputs) - target) ** 2)
+        assert candidate["mse"] == pytest.approx(mse, rel=1e-6, abs=0)
+        assert candidate["r2"] == pytest.approx(1 - mse / target.var(), rel=1e-6, abs=1e-9)
+
+
+def test_a_users_formula_is_fitted_as_written_and_alone():
+    found = report("data.csv", "--formula", "y = 2*pi*k*x^n", "--start", "n=2", "--time", 0)
+    (only,) = found["candidates"]
+    assert (only["skeleton"], only["source"], only["verdict"]) == ("2*pi*k*x**n", "user", None)
+    k, n = only["constants"]
+    assert k["name"] == "k" and abs(n["value"] - 1.7) < 3 * n["stderr"] < 0.1
+
+
+def test_export_prints_the_same_report_and_sessions_lists_it(tmp_path):
+    found = report("data.csv", "--sources", "search", "--session", "work.json")
+    assert json.loads(srtui("export", "work.json", "--to", "json").stdout) == found
+    default = report("data.csv", "--model", "none")["session"]
+    listed = srtui("sessions").stdout.splitlines()
+    assert listed[::3] == [default, str(tmp_path / "work.json")] and "y = 2." in listed[2]
+
+
+def test_without_a_terminal_the_app_acts_as_fit_and_survives_a_bad_model():
+    result = srtui("data.csv", "--model", "absent.gguf")
+    assert result.returncode == 0 and result.stdout.startswith("y = 2.")
+    assert "The language model is unavailable: there is no file absent.gguf" in result.stderr
+    assert "Resume with: srtui " in result.stderr
+    alone = srtui("data.csv", "--model", "absent.gguf", "--sources", "llm")
+    assert (alone.returncode, alone.stdout) == (1, "")
+
+
+@pytest.mark.parametrize("backend", ["model_folder", "gguf_file"])
+def test_a_real_model_finds_a_good_fit_and_resumes(backend, request):
+    model = request.getfixturevalue(backend)
+    options = "--sources", "llm", "--model", model, "--iterations", 1, "--session", "work.json"
+    first = report("data.csv", *options)
+    assert {candidate["source"] for candidate in first["candidates"]} == {"llm"}
+    assert first["best"]["r2"] > 0.99
+    later = report("work.json", "--iterations", 1)
+    forms = [{c["skeleton"] for c in found["candidates"]} for found in (first, later)]
+    assert forms[0] < forms[1]
+
+
+def test_one_source_with_a_seed_repeats_exactly(gguf_file):
+    options = "data.csv", "--sources", "llm", "--model", gguf_file, "--iterations", 2, "--seed", 4
+    assert report(*options)["candidates"] == report(*options)["candidates"]
+
+
+def test_an_interrupt_still_saves_and_prints(gguf_file, tmp_path):
+    command = [*SRTUI, "fit", "data.csv", "--model", gguf_file, "--session", "work.json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        wait_for((tmp_path / "work.json").exists)
+        process.send_signal(signal.SIGTERM)
+        assert process.communicate()[0].startswith("y = ")
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "complaint"),
+    [
+        (None, ["fit", "absent.csv"], "cannot read absent.csv: No such file"),
+        (None, ["absent.json"], "cannot read absent.json"),
+        ("", ["fit", "bad.csv"], "bad.csv: the file is empty"),
+        ("a,b\nx,y\n", ["bad.csv"], "no column holds numbers"),
+        ("a,b\nx,1\ny,2\nz,3\n", ["bad.csv"], "needs a column of numbers besides 'b'"),
+        ("a,b\n1,1\n2,\n3,\n", ["bad.csv"], "has 1 row with a number in every column"),
+        ("a,\x1b[2Jb\n1,1\n2,2\n", ["bad.csv", "--target", "q"], r"it has a, \x1b[2Jb"),
+        (None, ["data.csv", "--target", "yy"], "no column 'yy'; did you mean 'y'?"),
+        (None, ["data.csv", "--formula", "a*y"], "uses 'y', which is the target"),
+        (None, ["data.csv", "--formula", "a*(x"], "never closed at character 3"),
+        (None, ["data.csv", "--formula", "a*x", "--start", "b=1"], "'b' has a starting value"),
+        (None, ["data.csv", "--sources", "llm", "--model", "none"], "no source is left"),
+        (None, ["data.csv", "--sources", "oracle"], "'oracle' is not one of"),
+        (None, ["data.csv", "--time", "nan"], "not a finite number"),
+        (None, ["data.csv", "--session", "data.csv"], "must end in .json"),
+        (None, ["data.csv", "--session", "no/folder.json"], "cannot save to no/folder.json"),
+        ('{"format": "srtui-session", "ver', ["bad.json"], "bad.json is damaged"),
+        ('{"mine": 1}', ["data.csv", "--session", "bad.json"], "not a session file"),
+        ("[1", ["export", "bad.json", "--to", "json"], "bad.json is damaged"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(tmp_path, content, arguments, complaint):
+    if content is not None:
+        (tmp_path / next(a for a in arguments if a.startswith("bad."))).write_text(content)
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = files()
+    result = srtui(*arguments)
+    assert result.returncode != 0 and result.stdout == ""
+    (line,) = result.stderr.splitlines()
+    assert complaint in line
+    assert files() == before
+
+
+def test_a_session_on_other_data_is_not_overwritten(tmp_path):
+    report("data.csv", "--model", "none", "--session", "work.json")
+    saved = (tmp_path / "work.json").read_bytes()
+    (tmp_path / "data.csv").write_text(csv_text(noisy_power_law(rows=13)))
+    assert "holds work on other data" in srtui("data.csv", "--session", "work.json").stderr
+    assert (tmp_path / "work.json").read_bytes() == saved
+
+
+def test_the_apps_own_process_imports_nothing_slow():
+    code = "import sys, srtui.app_command; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "numba", "sympy", "scipy", "transformers"} & set(imported)

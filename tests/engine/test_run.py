@@ -1,0 +1,132 @@
+import numpy as np
+import psutil
+import pytest
+
+from srtui.engine.problem import choose_aim
+from srtui.engine.run import events
+from srtui.engine.run.budget import Budget
+from srtui.engine.run.loop import Run
+from srtui.engine.run.work import Progress, Work
+from srtui.engine.search.plain import PLAIN_FITS
+from tests.support import Watcher, noisy_power_law, scripted_plan, table_of, wait_for
+
+TABLE = table_of(noisy_power_law())
+ENDLESS = scripted_plan("c*X**c", "c*X", "dawdle")
+
+
+def workers():
+    return [child for child in psutil.Process().children() if child.status() != "zombie"]
+
+
+@pytest.fixture
+def start():
+    runs = []
+
+    def start(*plans, table=TABLE, work=None, **budget):
+        runs.append(Run(work or Work(table, choose_aim(table)), plans, Budget(**budget)))
+        runs[-1].start(watcher := Watcher())
+        return runs[-1], watcher
+
+    yield start
+    for run in runs:
+        run.stop()
+    wait_for(lambda: not workers())
+
+
+def test_equal_skeletons_are_fitted_once_and_undefined_ones_fail(start):
+    plan = scripted_plan("c*x + c", "c + x*c", "c*(x - c)", "c*log(x - 100)")
+    end = start(plan, iterations=3)[1].until_ended()
+    assert (end.state, end.work.study.tried, len(end.shown)) == ("spent", 2, 1)
+    assert end.work.study.progress["llm"] == Progress(seed_rounds=1, iterations=3, fitted=1)
+
+
+def test_an_exact_fit_ends_the_run_until_it_is_rejected(start):
+    x = np.linspace(1, 3, 20)
+    run, watcher = start(ENDLESS, table=table_of({"x": x, "y": 2 * x**1.3}))
+    end = watcher.until_ended()
+    assert (end.state, end.answer.text) == ("exact", "2*x**1.3")
+    run.send(events.Judge(end.answer.key, "rejected", end.problem.revision))
+    assert watcher.until(lambda s: s.state == "running" and s.answer).answer.form == "c1*x"
+
+
+def test_a_stalled_run_ends_and_can_go_on(start):
+    run, watcher = start(ENDLESS, patience=3)
+    assert watcher.until_ended().state == "stalled"
+    run.send(events.PauseOrGoOn())
+    watcher.until(lambda snapshot: snapshot.state == "running")
+    assert watcher.until_ended().work.study.progress["llm"].iterations == 6
+
+
+def test_the_clock_ends_a_round_that_would_not(start):
+    end = start(scripted_plan("c*x", *["dawdle"] * 100_000), seconds=3)[1].until_ended()
+    assert (end.state, end.answer.form) == ("spent", "c1*x")
+
+
+def test_a_pause_stops_the_rounds_and_the_clock(start):
+    run, watcher = start(ENDLESS)
+    watcher.until(lambda snapshot: snapshot.answer)
+    run.send(events.PauseOrGoOn())
+    paused = watcher.until(lambda snapshot: snapshot.state == "paused").work.study
+    run.send(events.Undo())
+    watcher.until(lambda note: "no verdict" in note.text, events.Note)
+    assert watcher.until(lambda _: True).work.study.seconds == paused.seconds
+    run.send(events.PauseOrGoOn())
+    enough = paused.progress["llm"].iterations + 2
+    assert (
+        watcher.until(lambda s: s.work.study.progress["llm"].iterations > enough).state == "running"
+    )
+
+
+def test_a_source_that_cannot_load_leaves_the_others(start):
+    _, watcher = start(PLAIN_FITS, scripted_plan("fail to load"))
+    end = watcher.until_ended()
+    assert watcher.notes == ["The language model is unavailable: there is no such model"]
+    assert (end.state, end.answer.form, end.answer.source) == ("exhausted", "c1*x**c2", "search")
+
+
+def test_a_crashed_source_is_reported_and_restarted(start, tmp_path):
+    plan = scripted_plan("c*x", f"crash once {tmp_path}/crashed", "c*x**c")
+    _, watcher = start(plan, iterations=1)
+    assert {c.form for c in watcher.until_ended().shown} == {"c1*x", "c1*x**c2"}
+    assert watcher.notes == ["The language model crashed and was restarted: Segmentation fault"]
+
+
+def test_a_killed_fitter_costs_no_candidate(start):
+    run, watcher = start(scripted_plan("ask", *(f"c*x**{n}" for n in range(1, 21))), iterations=0)
+    question = watcher.until(lambda _: True, events.Question)
+    fitter = min(workers(), key=lambda worker: worker.nice())
+    fitter.suspend()
+    run.send(events.Reply(question.source, True))
+    watcher.until(lambda snapshot: "llm" in snapshot.work.study.progress)
+    fitter.kill()
+    assert len(watcher.until_ended().shown) == 20
+    assert "The fitter crashed and was restarted: it was killed" in watcher.notes[0]
+
+
+def test_a_refused_question_leaves_the_source_out(start):
+    run, watcher = start(scripted_plan("ask", "c*x"))
+    run.send(events.Reply(watcher.until(lambda _: True, events.Question).source, False))
+    assert watcher.until_ended().shown == ()
+
+
+def test_verdicts_belong_to_a_target_and_return_with_it(start):
+    run, watcher = start(ENDLESS)
+    first = watcher.until(lambda snapshot: len(snapshot.shown) == 2)
+    run.send(events.Judge("?*x", "accepted", first.problem.revision))
+    run.send(events.ChangeAim(choose_aim(TABLE, "x")))
+    run.send(events.Judge("?*y", "rejected", first.problem.revision))  # stale by now
+    other = watcher.until(lambda s: s.work.aim.target == "x" and len(s.shown) == 2)
+    assert not other.verdicts and {c.key for c in other.shown} == {"?*y", "?*y**?"}
+    run.send(events.ChangeAim(first.work.aim))
+    assert watcher.until(lambda s: s.work.aim.target == "y").answer.key == "?*x"
+
+
+def test_a_judged_candidate_is_refitted_under_another_loss(start):
+    run, watcher = start(ENDLESS)
+    first = watcher.until(lambda snapshot: len(snapshot.shown) == 2)
+    run.send(events.Judge("?*x", "accepted", first.problem.revision))
+    work = run.stop().work
+    relative = Work(TABLE, choose_aim(TABLE, loss="relative"), work.studies, work.verdicts)
+    end = start(work=relative)[1].until_ended()
+    assert [candidate.key for candidate in end.shown] == ["?*x"] == list(end.verdicts)
+    assert end.answer.values != run.latest.answer.values

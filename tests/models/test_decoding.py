@@ -1,0 +1,66 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from llguidance import LLTokenizer, TokenizerWrapper
+
+from srtui.engine.opro.sampler import Prompt, Sampling
+from srtui.models.language.decoding import BeamSampler
+
+
+class Letters:
+    tokens = (b"a", b"b", b"\n", b"<end>")
+    eos_token_id, bos_token_id, special_token_ids = 3, None, (3,)
+
+    def __call__(self, text):
+        return [self.tokens.index(bytes([letter])) for letter in text if letter in b"ab\n"]
+
+
+class Coin:
+    """Writes a three times as often as b."""
+
+    description, context = "coin", 100
+    vocabulary = LLTokenizer(TokenizerWrapper(Letters()), slices=[])
+    logits = np.log([[3, 1, 1, 1]], dtype=np.float32)
+
+    def __init__(self):
+        self.prefills = []
+
+    def encode(self, prompt):
+        return list(prompt.instruction.encode())
+
+    def prefill(self, kept, tokens):
+        self.prefills.append((kept, bytes(tokens)))
+        return self.logits
+
+    def extend(self, parents, tokens):
+        return self.logits.repeat(len(tokens), axis=0)
+
+
+def draw(sampler, text="p", count=1, seed=0, temperature=1.0, top_p=1.0, wanted=lambda _: True):
+    sampling = Sampling("start: /[ab]{2}\\n/", count, 5, temperature, top_p, 60, seed)
+    return list(filter(None, sampler.sample(Prompt(text, ""), sampling, wanted)))
+
+
+@pytest.mark.parametrize(("temperature", "share"), [(1.0, 0.75), (0.5, 0.9)])
+def test_the_first_line_is_a_fair_sample(temperature, share):
+    sampler = BeamSampler(Coin())
+    firsts = Counter(draw(sampler, "p", 2, seed, temperature)[0] for seed in range(1500))
+    assert firsts["aa"] / 1500 == pytest.approx(share**2, abs=0.04)
+    assert firsts["ba"] / 1500 == pytest.approx(share * (1 - share), abs=0.03)
+
+
+def test_lines_are_distinct_and_wanted():
+    lines = draw(BeamSampler(Coin()), count=4, wanted=lambda line: line != "aa")
+    assert sorted(lines) == ["ab", "ba", "bb"]
+
+
+def test_top_p_cuts_the_tail():
+    assert draw(BeamSampler(Coin()), count=4, top_p=0.7) == ["aa"]
+
+
+def test_only_the_changed_end_of_a_prompt_is_run_again():
+    sampler = BeamSampler(coin := Coin())
+    for text in ("data, one", "data, two", "data, two"):
+        draw(sampler, text)
+    assert coin.prefills == [(0, b"data, one"), (6, b"two"), (8, b"o")]

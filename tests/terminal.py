@@ -1,0 +1,57 @@
+"""The real program in a real pseudo-terminal, for tests and benchmarks."""
+
+import os
+import sys
+import time
+
+import pexpect
+import pyte
+
+
+class Terminal:
+    def __init__(self, *arguments, columns=80, lines=24):
+        self._screen = pyte.Screen(columns, lines)
+        self._stream = pyte.ByteStream(self._screen)
+        self.process = pexpect.spawn(
+            sys.executable,
+            ["-m", "srtui", *map(str, arguments)],
+            dimensions=(lines, columns),
+            env={**os.environ, "TERM": "xterm-256color"},
+        )
+        self.process.delaybeforesend = None
+        self.last_output = time.perf_counter()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.close(force=True)
+
+    @property
+    def text(self):
+        return "\n".join(self._screen.display)
+
+    def press(self, keys):
+        self.process.send(keys)
+
+    def receive(self, seconds):
+        """The next output, or nothing if there is none within `seconds`."""
+        try:
+            output = self.process.read_nonblocking(1 << 16, seconds)
+        except pexpect.TIMEOUT:
+            return b""
+        self.last_output = time.perf_counter()
+        return output
+
+    def show(self, output):
+        self._stream.feed(output)
+
+    def read(self, seconds):
+        self.show(output := self.receive(seconds))
+        return bool(output)
+
+    def wait_for(self, *wanted, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not all(text in self.text for text in wanted):
+            assert time.monotonic() < deadline, f"{wanted} never showed:\n{self.text}"
+            self.read(0.2)

@@ -1,0 +1,174 @@
+"""The app under Textual's pilot, on a real run of the plain fits."""
+
+import time
+from contextlib import asynccontextmanager
+
+import numpy as np
+import pytest
+
+from srtui.app_command import Launch
+from srtui.engine.run import events
+from srtui.engine.run.budget import Budget
+from srtui.engine.run.loop import Run
+from srtui.engine.run.work import Work
+from srtui.tui.app import SrtuiApp
+from srtui.tui.candidates import Candidates
+from srtui.wiring import Options
+from tests.support import (
+    PATIENCE,
+    csv_text,
+    noisy_power_law,
+    problem_of,
+    scripted_plan,
+    table_of,
+)
+
+LAW = csv_text(noisy_power_law())
+
+
+def screen(app):
+    strips = app.screen._compositor.render_strips()
+    return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
+
+
+async def until(pilot, wanted):
+    deadline = time.monotonic() + PATIENCE
+    while wanted not in screen(pilot.app):
+        assert time.monotonic() < deadline, f"{wanted} never showed:\n{screen(pilot.app)}"
+        await pilot.pause(0.02)
+    return screen(pilot.app)
+
+
+@pytest.fixture
+def opened(tmp_path):
+    @asynccontextmanager
+    async def opened(text=LAW, size=(80, 24), **options):
+        (tmp_path / "data.csv").write_text(text)
+        launch = Launch(Options(tmp_path / "data.csv", **{"model": "none"} | options))
+        try:
+            async with launch.app.run_test(size=size) as pilot:
+                yield pilot
+        finally:
+            launch.job.finish()
+
+    return opened
+
+
+@asynccontextmanager
+async def scripted(*lines):
+    columns = noisy_power_law()
+    run = Run(Work(table_of(columns), problem_of(columns).aim), [scripted_plan(*lines)], Budget())
+    app = SrtuiApp(run.latest, lambda _, listener: run.start(listener) or run)
+    try:
+        async with app.run_test(size=(80, 24)) as pilot:
+            yield pilot
+    finally:
+        run.stop()
+
+
+def selected(pilot):
+    return pilot.app.query_one(Candidates).selected.form
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)])
+async def test_the_screen_shows_data_fit_and_constants(opened, size):
+    async with opened(LAW + "7,NA\n", size) as pilot:
+        text = await until(pilot, "Stopped")
+    for part in ("target y from x", "30 rows + 1 left out", "residual against x", "RMS error"):
+        assert part in text
+    for part in ("▸ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0", "a accept", "q quit"):
+        assert part in text
+
+
+async def test_accept_reject_and_undo(opened):
+    async with opened() as pilot:
+        await until(pilot, "Stopped")
+        await pilot.press("r")
+        await until(pilot, "✗ no")
+        assert selected(pilot) == pilot.app.snapshot.answer.form != "c1*x**c2"
+        await pilot.press("G", "a")
+        await until(pilot, "the answer · accepted")
+        await pilot.press("u", "u", "u")
+        await until(pilot, "no verdict to undo")
+        assert not pilot.app.snapshot.verdicts
+
+
+async def test_the_cursor_follows_the_answer_until_it_is_moved(opened):
+    async with opened() as pilot:
+        await until(pilot, "Stopped")
+        await pilot.press("j", "j", "down", "j", "k")
+        fourth = selected(pilot)
+        pilot.app._send(events.Judge("?*x**?", "rejected", 0))
+        await until(pilot, "✗ no")
+        assert selected(pilot) == fourth != pilot.app.snapshot.answer.form
+        await pilot.press("g")
+        assert selected(pilot) == pilot.app.snapshot.answer.form
+
+
+async def test_a_key_changes_the_target(opened):
+    async with opened() as pilot:
+        await until(pilot, "Stopped")
+        await pilot.press("t", "up", "enter")
+        await until(pilot, "target x from y")
+        await until(pilot, "c1*y**c2")
+
+
+async def test_earlier_work_is_offered(opened):
+    async with opened() as pilot:
+        await until(pilot, "Stopped")
+        await pilot.press("a")
+        await until(pilot, "✓ yes")
+    async with opened() as pilot:
+        assert "1 verdict" in await until(pilot, "earlier work")
+        await pilot.press("enter")
+        await until(pilot, "✓ yes")
+    async with opened() as pilot:
+        await until(pilot, "earlier work")
+        await pilot.press("down", "enter")
+        assert "✓ yes" not in await until(pilot, "Stopped")
+
+
+async def test_headers_stay_text(opened):
+    text = LAW.replace("x,y", "a [/s],[b]\x1b[2J [K]")
+    async with opened(text, (160, 48)) as pilot:
+        assert "[K] against a [/s]" in await until(pilot, "Stopped")
+        await pilot.press("t")
+        assert r"[b]\x1b[2J [K]" in await until(pilot, "Which column")
+        assert "\x1b" not in screen(pilot.app)
+
+
+async def test_several_inputs_show_predicted_against_observed(opened):
+    u, v = np.random.default_rng(0).uniform(1, 2, (2, 500))
+    async with opened(csv_text({"u": u, "v": v, "w": u * v**2, "w_err": u**8})) as pilot:
+        text = await until(pilot, "the fit is exact")
+    assert "predicted against observed w" in text and "weighted by w_err" in text
+
+
+async def test_a_model_that_fails_is_explained_on_screen_and_in_the_help(opened):
+    async with opened(model="absent.gguf", size=(160, 48)) as pilot:
+        await until(pilot, "stopped")
+        assert "there is no file absent.gguf" in screen(pilot.app)
+        await pilot.press("question_mark")
+        assert "Messages" in await until(pilot, "Undo the last verdict")
+
+
+@pytest.mark.parametrize("size", [(20, 6), (40, 12), (300, 100)])
+async def test_no_size_breaks_it(opened, size):
+    async with opened() as pilot:
+        await until(pilot, "Stopped")
+        await pilot.resize_terminal(*size)
+        await pilot.press("j", "pagedown", "enter", "escape")
+        await pilot.resize_terminal(80, 24)
+        await until(pilot, "residual against x")
+
+
+async def test_a_question_is_put_and_space_pauses():
+    async with scripted("ask", "c*x", "dawdle") as pilot:
+        await until(pilot, "May I?")
+        await pilot.press("down", "enter")
+        await until(pilot, "iteration")
+        await pilot.press("space")
+        await until(pilot, "paused")
+        await until(pilot, "space go on")
+        await pilot.press("space")
+        await until(pilot, "running")

@@ -1,0 +1,54 @@
+import json
+import signal
+
+import psutil
+import pytest
+
+from srtui.sessions.loading import load_session
+from tests.support import csv_text, noisy_power_law, wait_for
+from tests.terminal import Terminal
+
+
+@pytest.fixture(autouse=True)
+def folder_with_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data.csv").write_text(csv_text(noisy_power_law(rows=12)))
+
+
+def tried(path):
+    return json.loads(path.read_text())["studies"][0]["tried"]
+
+
+def test_judge_quit_and_resume_with_a_real_model(gguf_file, tmp_path):
+    with Terminal("data.csv", "--model", gguf_file, "--session", "work.json") as terminal:
+        terminal.wait_for("target y from x", "●", "q quit")
+        terminal.wait_for("smol.gguf on", "seed round")
+        terminal.press(" ")
+        terminal.wait_for("paused")
+        terminal.press("a")
+        terminal.wait_for("✓ yes")
+        terminal.press("jr")
+        terminal.wait_for("✗ no")
+        terminal.press("q")
+        terminal.wait_for(", accepted", "Resume with: srtui ./work.json")
+        assert terminal.process.wait() == 0
+    before = tried(tmp_path / "work.json")
+
+    with Terminal("work.json", columns=160, lines=48) as terminal:
+        terminal.wait_for("✓ yes", "✗ no", " llm ", "running")
+        wait_for(lambda: not terminal.read(0.1) and tried(tmp_path / "work.json") > before)
+
+
+@pytest.mark.parametrize("blow", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
+def test_a_dropped_connection_keeps_the_verdict_and_leaves_no_worker(blow, tmp_path):
+    with Terminal("data.csv", "--model", "none", "--session", "work.json") as terminal:
+        terminal.wait_for("stopped")
+        wait_for((tmp_path / "work.json").exists)
+        workers = psutil.Process(terminal.process.pid).children()
+        terminal.press("a")
+        terminal.wait_for("✓ yes")
+        terminal.process.kill(blow)
+        wait_for(lambda: not terminal.process.isalive())
+    assert load_session(tmp_path / "work.json").work.verdicts == {"y": {"?*x**?": "accepted"}}
+    assert workers
+    wait_for(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers))

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from srtui.engine.run.work import Study
+from srtui.tui.axes import axis_for
+from srtui.tui.plots import charts
+from srtui.tui.status import error_over_time
+from tests.support import candidate_of, problem_of
+
+FINITE = st.floats(allow_nan=False, allow_infinity=False)
+
+
+def drawn(chart):
+    return [line.plain for line in chart.draw(70, 24, chart.gutter(24))]
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ([0, 10], ["0", "5", "10"]),
+        ([1e40, 3e40], ["1e40", "2e40", "3e40"]),
+        ([-2.1e-30, 2.1e-30], ["-2e-30", "0", "2e-30"]),
+        ([1e-3, 1, 1e6], ["0.001", "1", "1000", "1e6"]),
+        ([1e9 + 1, 1e9 + 3], ["1000000001", "1000000002", "1000000003"]),
+    ],
+)
+def test_ticks_read_well_at_any_magnitude(values, labels):
+    assert list(axis_for(np.array(values, float)).ticks(4).values()) == labels
+
+
+@given(st.lists(FINITE, min_size=1, max_size=5), st.integers(0, 12))
+def test_any_values_get_distinct_ticks_inside_the_frame(values, most):
+    ticks = axis_for(np.array(values)).ticks(most)
+    assert len(set(ticks.values())) == len(ticks) >= 2
+    assert all(-0.01 <= place <= 1.01 for place in ticks)
+
+
+def test_no_line_is_drawn_across_a_pole():
+    x = np.array([0, 1, 2, 2.5, 3.5, 4, 5, 6])
+    problem = problem_of({"x": x, "y": 1 / (x - 3)})
+    lines = drawn(charts(problem, candidate_of(problem, "c/(x + c)"))[0])
+    middle = next(line for line in lines if line.lstrip().startswith("0┤"))
+    assert middle[-45:-25].isspace()
+    assert sum("\u2800" < cell <= "\u28ff" for line in lines for cell in line) > 40
+
+
+def test_down_weighted_rows_are_marked():
+    problem = problem_of({"x": [1, 2, 3, 4], "y": [1, 2, 9, 4], "y_err": [0.1, 0.1, 2, 0.1]})
+    title, *lines = drawn(charts(problem, None)[0])
+    assert "○ down-weighted" in title
+    assert ("".join(lines).count("○"), "".join(lines).count("●")) == (1, 3)
+
+
+def test_the_error_over_time_falls_with_the_error():
+    study = Study(seconds=11, history=((1, 1e7), (4, 1e3), (9, 1)))
+    assert error_over_time(study, 6) == "██▄▄▁▁"
