@@ -18,8 +18,10 @@ import numpy as np
 from tests.terminal import Terminal
 
 CASES = [(20, 1, (80, 24)), (2_000, 1, (160, 48)), (100_000, 5, (160, 48))]
+# In the detail pane, which is drawn in one frame with the list and the plots.
+FORMULA, VERDICT = r"y = \S.*", r"· accepted"
 LAUNCHES, KEYS = 5, 200
-QUIET = 0.15  # seconds without output, after which a key's repaint is surely in
+WITHIN_A_REPAINT, QUIET = 0.005, 0.12  # seconds without output
 
 
 def write_table(path, rows, inputs, random):
@@ -33,10 +35,8 @@ def write_table(path, rows, inputs, random):
 def launch_times(open_terminal):
     began = time.perf_counter()
     with open_terminal() as terminal:
-        terminal.wait_for("┤", "q quit")
-        frame = terminal.last_output - began
-        terminal.wait_for("▸")
-        return frame, terminal.last_output - began
+        frame, fits = arrivals(terminal, lambda text: "┤" in text, lambda text: "▸" in text)
+    return frame - began, fits - began
 
 
 def key_times(terminal, random):
@@ -47,26 +47,34 @@ def key_times(terminal, random):
             pass
         assert "running" in terminal.text, "the cores must stay busy"
         key = "j" if press == 0 else "jjajjkakkk"[press % 10]
-        before = selection(terminal)
-        began = time.perf_counter()
-        terminal.press(key)
-        # Emulating the terminal is slow, so take in the output first and replay it afterwards.
-        chunks = []
-        while chunk := terminal.receive(QUIET if chunks else 5):
-            chunks.append((time.perf_counter(), chunk))
-        for arrived, chunk in chunks:
-            terminal.show(chunk)
-            if all(old != new for old, new in zip(before, selection(terminal), strict=True)):
-                times["verdict" if key == "a" else "move"].append(arrived - began)
-                break
-        else:
-            raise AssertionError(f"{key} changed nothing:\n{terminal.text}")
+        kind, pattern = ("verdict", VERDICT) if key == "a" else ("move", FORMULA)
+        times[kind].append(time_to_change(terminal, key, pattern))
     return times
 
 
-def selection(terminal):
-    """The cursor's row, and the detail pane's heading, which is drawn after the plots."""
-    return [re.search(pattern, terminal.text)[0] for pattern in ("▸.*", r"── \d+ of.*")]
+def time_to_change(terminal, key, pattern):
+    before = re.findall(pattern, terminal.text)
+    began = time.perf_counter()
+    terminal.press(key)
+    (arrived,) = arrivals(terminal, lambda text: re.findall(pattern, text) != before)
+    return arrived - began
+
+
+def arrivals(terminal, *tests):
+    """When the repaint that first passes each test had arrived in full."""
+    times, deadline = {}, time.monotonic() + 60
+    while len(times) < len(tests):
+        assert time.monotonic() < deadline, f"it never showed:\n{terminal.text}"
+        # Emulating the terminal is slow, so take in the output first and replay it afterwards.
+        bursts = []
+        while chunk := terminal.receive(QUIET):
+            if not bursts or terminal.last_output - bursts[-1][0] > WITHIN_A_REPAINT:
+                bursts.append([0, b""])
+            bursts[-1] = [terminal.last_output, bursts[-1][1] + chunk]
+        for arrived, output in bursts:
+            terminal.show(output)
+            times = {test: arrived for test in tests if test(terminal.text)} | times
+    return [times[test] for test in tests]
 
 
 def main():

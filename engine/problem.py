@@ -73,7 +73,7 @@ class Problem:
 
     @cached_property
     def _positive(self) -> frozenset[str]:
-        return frozenset(symbol for symbol, values in self.columns.items() if values.min() > 0)
+        return frozenset(symbol for symbol, values in self.columns.items() if values.min() >= 0)
 
     @cached_property
     def placeholder(self) -> str:

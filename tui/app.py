@@ -70,7 +70,7 @@ class SrtuiApp(App[None]):
         self._messages: list[str] = []
         self._problem_is_unread = False
         self._heading, self._plots, self._status = Heading(), Plots(), Status()
-        self._candidates, self._detail = Candidates(), Detail()
+        self._candidates, self._detail = Candidates(self._show_selected), Detail()
         self._message = Static(id="message")
 
     def compose(self) -> ComposeResult:
@@ -143,9 +143,9 @@ class SrtuiApp(App[None]):
         self._heading.show(snapshot)
         self._status.show(snapshot)
         self._candidates.show(snapshot)
-        self.on_candidates_moved()
+        self._show_selected()
 
-    def on_candidates_moved(self) -> None:
+    def _show_selected(self) -> None:
         selected = self._candidates.selected
         self._plots.show(self.snapshot.problem, selected)
         self._detail.show(self.snapshot, selected, self._candidates.position)

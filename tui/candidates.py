@@ -1,11 +1,11 @@
 """The ranked trajectory. It draws only the rows in view, so its length costs nothing."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.message import Message
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.run.events import Snapshot
@@ -25,11 +25,10 @@ class Candidates(LinesWidget, can_focus=True):
         Binding("home,g", "follow", show=False),
     ]
 
-    class Moved(Message):
-        pass
-
-    def __init__(self) -> None:
+    def __init__(self, moved: Callable[[], None]) -> None:
+        """`moved` is called at once, so that a key and all its effects share one frame."""
         super().__init__()
+        self._moved = moved
         self._snapshot: Snapshot | None = None
         self._is_following = True
         self._cursor = 0
@@ -58,7 +57,7 @@ class Candidates(LinesWidget, can_focus=True):
             self._is_following = False
             self._cursor = max(0, min(self._cursor + rows, len(self._snapshot.shown) - 1))
             self.redraw()
-            self.post_message(self.Moved())
+            self._moved()
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * (self.size.height - 1))
@@ -67,7 +66,7 @@ class Candidates(LinesWidget, can_focus=True):
         if self._snapshot:
             self._is_following, self._top = True, 0
             self.show(self._snapshot)
-            self.post_message(self.Moved())
+            self._moved()
 
     def on_click(self, event: events.Click) -> None:
         if event.y > 0:

@@ -4,17 +4,22 @@ It is given only finite points inside the frame, in coordinates from 0 to 1: any
 the process. A curve is a dense set of points, so that no line is ever drawn across a pole.
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import plotext
+from numpy.typing import NDArray
 from rich.text import Text
 
 from srtui.engine.arrays import Floats
 from srtui.tui.axes import Axis
 
 DOTS = "braille"  # eight to a character
-_MOST_POINTS = 600
+_COLOUR = "cyan"
+_BRAILLE = 0x2800
+_BRAILLE_DOTS = np.array([[64, 128], [4, 32], [2, 16], [1, 8]], dtype=np.uint32)  # bottom row first
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Series:
     x: Floats
     y: Floats
     marker: str
-    colour: str | None = None
+    is_coloured: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,9 @@ class Chart:
             figure.clear()
             figure.plot_size(width, height - 1)
             figure.theme("colorless")
-            for series in self.series:
-                x, y = self._cells(series, columns, rows)
-                if len(x):
-                    marker = plotext.marker(series.marker, plotext.pixel(series.colour))
-                    figure.draw(figure.signal(x.tolist(), y.tolist(), marker=marker))
+            for column, row, marker in self._markers(columns, rows):
+                x, y = (column + 0.5) / columns, 1 - (row + 0.5) / rows
+                figure.draw(figure.signal([x], [y], marker=marker))
             longest = max(map(len, self.x.ticks(5).values()))
             x_ticks = self.x.ticks(columns // (longest + 6))
             y_ticks = {place: text.rjust(gutter) for place, text in self.y_ticks(height).items()}
@@ -67,13 +70,34 @@ class Chart:
             line.truncate(width, overflow="ellipsis", pad=True)
         return lines[:height]
 
-    def _cells(self, series: Series, columns: int, rows: int) -> tuple[Floats, Floats]:
-        """One point for each spot that the marker can tell apart."""
-        if series.marker == DOTS:
-            columns, rows = 2 * columns, 4 * rows
+    def _markers(self, columns: int, rows: int) -> Iterator[tuple[int, int, object]]:
+        """All plain cells as one block, then each coloured run, placed by their top left cells.
+
+        Point by point, plotext would take longer than a key may.
+        """
+        layers = np.zeros((2, rows, columns), np.uint32)
+        for series in self.series:
+            cells = self._cells(series, columns, rows)
+            layers[:, cells > 0] = 0
+            layers[int(series.is_coloured)] += cells
+        # plotext keeps one marker a cell, and this cell is the block's.
+        layers[:, 0, 0] = layers[:, 0, 0].sum(), 0
+        plain, coloured = (
+            ["".join(map(chr, row)) for row in np.where(layer, layer, ord(" ")).tolist()]
+            for layer in layers
+        )
+        yield 0, 0, plotext.marker(plotext.colorize("\n".join(plain)))
+        pixel = plotext.pixel(_COLOUR)
+        for row, line in enumerate(coloured):
+            for run in re.finditer(r"\S+", line):
+                yield run.start(), row, plotext.marker(plotext.colorize(run[0], pixel))
+
+    def _cells(self, series: Series, columns: int, rows: int) -> NDArray[np.uint32]:
+        """The character in each cell, top row first, or 0."""
         x, y = self.x.place(series.x), self.y.place(series.y)
         inside = (x >= 0) & (x < 1) & (y >= 0) & (y < 1)
-        spots = np.unique((x[inside] * columns).astype(int) * rows + (y[inside] * rows).astype(int))
-        if len(spots) > _MOST_POINTS:
-            spots = np.random.default_rng(0).choice(spots, _MOST_POINTS, replace=False)
-        return (spots // rows + 0.5) / columns, (spots % rows + 0.5) / rows
+        across, up = (x[inside] * 2 * columns).astype(int), (y[inside] * 4 * rows).astype(int)
+        dots = np.zeros((rows, columns), dtype=np.uint32)
+        np.bitwise_or.at(dots, (rows - 1 - up // 4, across // 2), _BRAILLE_DOTS[up % 4, across % 2])
+        marks = dots + _BRAILLE if series.marker == DOTS else np.uint32(ord(series.marker))
+        return np.where(dots, marks, dots)

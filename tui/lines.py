@@ -27,10 +27,15 @@ class LinesWidget(Widget):
     def on_resize(self) -> None:
         self.redraw()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._style = self.rich_style  # too slow to work out for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         line = self.lines[y] if y < len(self.lines) else Text()
-        strip = Strip(line.render(self.app.console)).apply_style(self.rich_style)
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+        style = self._style
+        strip = Strip(line.render(self.app.console)).apply_style(style)
+        return strip.adjust_cell_length(self.size.width, style)
 
 
 def fitted(text: str, width: int, style: str = "") -> Text:

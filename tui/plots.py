@@ -57,7 +57,7 @@ def charts(problem: Problem, candidate: Candidate | None) -> tuple[Chart, Chart]
         title = f"predicted against observed {_label(target, y)}"
         grid = line = x.grid(_CURVE_POINTS)
         fit_points, residual_title = _points(problem, along, predicted), target.symbol
-    curve = [] if line is None else [Series(grid, line, DOTS, "cyan")]
+    curve = [] if line is None else [Series(grid, line, DOTS, is_coloured=True)]
     # A few points hide little of the curve, and many would bury it.
     series = fit_points + curve if problem.rows > _MANY_ROWS else curve + fit_points
     key = "  ○ down-weighted" if len(fit_points[0].x) else ""
@@ -69,7 +69,7 @@ def charts(problem: Problem, candidate: Candidate | None) -> tuple[Chart, Chart]
     heading = Text.assemble(
         (printable(f"{name[problem.aim.loss]} against {residual_title}"), "bold")
     )
-    zero = Series(grid, np.zeros(len(grid)), "─", "cyan")
+    zero = Series(grid, np.zeros(len(grid)), "─")
     scatter = [zero, *_points(problem, along, residuals)]
     return fit, Chart(heading, x, axis_around_zero(residuals), scatter)
 

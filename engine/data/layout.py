@@ -26,7 +26,7 @@ class Layout:
     headers: list[str]  # "" where a column has none
     units: list[str]
     first_line: int  # of the rows, from 0
-    preamble: int  # lines of text above the header
+    preamble: int  # lines of other text above the rows, not counting comments
 
 
 def find_layout(text: str) -> Layout:
@@ -103,6 +103,10 @@ def _with_header(
             return False
         return all(row[place] for place in numeric if place > 0) and not all(map(is_missing, row))
 
+    def layout(headers: list[str], preamble: list[int]) -> Layout:
+        skipped = sum(not re.match(COMMENT, lines[index]) for index in preamble)
+        return Layout(separator, width, headers, units, first, skipped)
+
     # Early rows with a stray word or too few cells lie between the header and the first run.
     while above and _has_numbers(lines[above[-1]], separator) and any(map(names_all, above[-9:])):
         first = above.pop()
@@ -114,10 +118,10 @@ def _with_header(
             above.pop()
     for position in reversed(range(len(above))[-_HEADER_REACH:]):
         if names_all(above[position]):
-            return Layout(separator, width, cells[above[position]][:width], units, first, position)
+            return layout(cells[above[position]][:width], above[:position] + above[position + 1 :])
     if above and len(row := cells[above[-1]]) == width and any(row[1:]):
-        return Layout(separator, width, row, units, first, len(above) - 1)
-    return Layout(separator, width, [""] * width, units, first, len(above))
+        return layout(row, above[:-1])
+    return layout([""] * width, above)
 
 
 def _has_numbers(line: str, separator: str) -> bool:

@@ -32,7 +32,7 @@ class Call:
 
     name: str
     argument: "Sum | None" = None
-    positive: bool = False  # in every row
+    positive: bool = False  # or zero, in every row
 
     @cached_property
     def order(self) -> str:

@@ -27,7 +27,7 @@ _MINUS_ONE = algebra.number(-1)
 def canonical(skeleton: Node, taken: Collection[str] = (), positive: Collection[str] = ()) -> Node:
     """The normal form of `skeleton`, with constants named c1, c2, … avoiding `taken`.
 
-    It holds where the variables in `positive` are above zero.
+    It holds where the variables in `positive` are never negative.
     """
     uses = Counter(node.name for node in walk(skeleton) if isinstance(node, Constant))
     shared = [name for name, times in uses.items() if times > 1]

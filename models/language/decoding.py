@@ -23,6 +23,7 @@ Logits = NDArray[np.float32]  # [line, token]
 
 LONGEST_CONTEXT = 2048  # enough for any prompt of ours, and it bounds the memory of the cache
 MOST_LINES = 32
+_LAST_RESORT = 20.0  # nats
 
 
 class Network(Protocol):
@@ -138,7 +139,11 @@ def _children(
 def _likely_tokens(
     matcher: LLMatcher, logits: Logits, sampling: Sampling
 ) -> tuple[Integers, Floats]:
-    """What the grammar, top-k and top-p leave, with log-probabilities at the temperature."""
+    """What the grammar and top-k leave, with log-probabilities at the temperature.
+
+    Tokens beyond top-p are a last resort and not banned: a confident model has often said all that
+    lies within it, and the round would bring nothing.
+    """
     allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8)[: len(logits)])
     allowed = allowed[np.isfinite(logits[allowed])]
     tokens = allowed[np.argsort(-logits[allowed], kind="stable")[: sampling.top_k]]
@@ -147,4 +152,5 @@ def _likely_tokens(
     scores = logits[tokens].astype(np.float64) / sampling.temperature
     shares = np.exp(scores - np.logaddexp.reduce(scores))
     count = int(np.searchsorted(np.cumsum(shares), sampling.top_p)) + 1
-    return tokens[:count], scores[:count] - np.logaddexp.reduce(scores[:count])
+    scores[count:] -= _LAST_RESORT
+    return tokens, scores - np.logaddexp.reduce(scores)

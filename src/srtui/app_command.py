@@ -1,6 +1,7 @@
 """`srtui DATA`: the app, and what keeps its work when the terminal goes away."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -44,6 +45,9 @@ class Launch:
 
 def run_app(options: Options) -> None:
     launch = Launch(options)
+    # What exists by now lives to the end, and a collection that scanned it would delay a key.
+    gc.freeze()
+    gc.enable()
 
     def leave(number: int, _: object) -> None:
         """Save first: with the terminal gone or stalled, the app may never manage to exit."""

@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import gc
 import math
 import sys
 from collections.abc import Callable
@@ -144,6 +145,7 @@ def main() -> None:
 def app(**given: Any) -> None:
     """Open the app or, with no terminal, act as `fit`."""
     if sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty():
+        gc.disable()  # until the app is up, since collecting slows imports by a fifth
         from srtui.app_command import run_app
 
         run_app(_options(given))

@@ -55,8 +55,10 @@ def test_lines_are_distinct_and_wanted():
     assert sorted(lines) == ["ab", "ba", "bb"]
 
 
-def test_top_p_cuts_the_tail():
-    assert draw(BeamSampler(Coin()), count=4, top_p=0.7) == ["aa"]
+def test_the_tail_beyond_top_p_is_a_last_resort():
+    sampler = BeamSampler(Coin())
+    assert {draw(sampler, count=2, seed=seed, top_p=0.7)[0] for seed in range(50)} == {"aa"}
+    assert len(draw(sampler, count=4, top_p=0.7)) == 4
 
 
 def test_only_the_changed_end_of_a_prompt_is_run_again():

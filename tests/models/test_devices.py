@@ -24,7 +24,7 @@ def tiny_llama(tmp_path_factory):
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<end>").save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4}
-    config = LlamaConfig(vocab_size=264, num_hidden_layers=2, initializer_range=0.2, **sizes)
+    config = LlamaConfig(vocab_size=264, num_hidden_layers=2, initializer_range=0.05, **sizes)
     LlamaForCausalLM(config).save_pretrained(folder)
     return folder
 
@@ -56,5 +56,6 @@ def test_the_model_takes_its_device_and_precision(tiny_llama, placement):
 
 def test_even_a_random_model_writes_valid_skeletons(tiny_llama, placement):
     sampler = ModelChoice(str(tiny_llama), threads=1).open(RecordingHost())
-    skeletons = filter(None, Opro(sampler).propose(problem_of(noisy_power_law()), briefing_of()))
-    assert len(list(skeletons)) >= 4
+    problem = problem_of(noisy_power_law())
+    rounds = (Opro(sampler).propose(problem, briefing_of(seed=(seed,))) for seed in range(6))
+    assert len({skeleton for skeletons in rounds for skeleton in skeletons if skeleton}) >= 4

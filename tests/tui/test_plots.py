@@ -46,6 +46,16 @@ def test_no_line_is_drawn_across_a_pole():
     assert sum("\u2800" < cell <= "\u28ff" for line in lines for cell in line) > 40
 
 
+@pytest.mark.parametrize("height", [6, 10, 15, 29])
+def test_every_point_is_drawn_where_it_belongs_at_any_size(height):
+    problem = problem_of({"x": [0, 5, 10], "y": [1000, 500, 0]})
+    chart = charts(problem, candidate_of(problem, "c*x + c"))[0]
+    for width in range(20, 120, 7):
+        lines = [line.plain for line in chart.draw(width, height, chart.gutter(height))]
+        assert "".join(lines).count("●") == 3
+        assert "●" in next(line for line in lines if "500┤" in line)
+
+
 def test_down_weighted_rows_are_marked():
     problem = problem_of({"x": [1, 2, 3, 4], "y": [1, 2, 9, 4], "y_err": [0.1, 0.1, 2, 0.1]})
     title, *lines = drawn(charts(problem, None)[0])
