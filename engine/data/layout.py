@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from srtui.engine.data.naming import looks_like_unit
 from srtui.engine.data.numerals import is_missing, is_number
@@ -13,9 +13,10 @@ from srtui.engine.errors import SrtuiError
 SPACES = " "
 # A spreadsheet's #N/A is a cell, and %RH a name.
 COMMENT = r"[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%(?=[ %])|//)"
-SEARCHED_LINES = 1000
+_SEARCHED_LINES = 1000
 _SEARCHED_CHARACTERS = 2_000_000
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
+_REAL_RUN = 3  # rows
 _HEADER_REACH = 4  # lines, not counting blank ones
 
 
@@ -30,7 +31,7 @@ class Layout:
 
 
 def find_layout(text: str) -> Layout:
-    lines = text[:_SEARCHED_CHARACTERS].split("\n")[:SEARCHED_LINES]
+    lines = text[:_SEARCHED_CHARACTERS].split("\n")[:_SEARCHED_LINES]
     separator, width = _best_separator(lines)
     rows = [[] if re.match(COMMENT, line) else split(line, separator) for line in lines]
     full = [row for row in rows if len(row) == width and any(map(is_number, row))]
@@ -53,7 +54,7 @@ def split(line: str, separator: str) -> list[str]:
 def _best_separator(lines: list[str]) -> tuple[str, int]:
     """Of those that cut most lines to one width, the one that leaves most cells as numbers."""
     lines = [line for line in lines if not re.match(COMMENT, line)]
-    lines = lines[:: max(1, sum(map(len, lines)) // 20_000)]
+    lines = lines[:: max(1, sum(map(len, lines)) // 8000)]
     trials = []
     for separator in _SEPARATORS:
         rows = [split(line, separator) for line in lines]
@@ -72,7 +73,7 @@ def _best_separator(lines: list[str]) -> tuple[str, int]:
 
 def _is_numeric(cells: list[str]) -> bool:
     numbers = sum(map(is_number, cells))
-    return numbers > len(cells) - numbers - sum(map(is_missing, cells))
+    return 2 * numbers > len(cells) or 2 * numbers > len(cells) - sum(map(is_missing, cells))
 
 
 def _first_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
@@ -84,11 +85,14 @@ def _first_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
         return len(row) >= width and _is_numeric(cells)
 
     filled = (index for index, row in enumerate(rows) if any(row))
-    runs = [list(run) for is_run, run in groupby(filled, is_row) if is_run]
-    if not runs:
+    longest: list[int] = []
+    for run in (run for is_run, run in groupby(filled, is_row) if is_run):
+        longest = max(longest, list(islice(run, _REAL_RUN)), key=len)
+        if len(longest) == _REAL_RUN:
+            break
+    if not longest:
         raise SrtuiError("no column holds numbers")
-    enough = min(3, max(map(len, runs)))
-    return next(run[0] for run in runs if len(run) >= enough)
+    return longest[0]
 
 
 def _with_header(

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from bs4 import UnicodeDammit
 
-from srtui.engine.arrays import Floats, Mask
+from srtui.engine.arrays import Floats, Integers, Mask
 from srtui.engine.data import naming, numerals
 from srtui.engine.data.layout import COMMENT, SPACES, Layout, find_layout
 from srtui.engine.data.table import Column, Kind, Table
@@ -61,7 +61,7 @@ def parse_table(raw: bytes, name: str) -> Table:
             own[:] = np.nan
             notes.append(f"Column '{names[place]}' holds text, and is not used.")
         elif kind == "number":
-            notes += _missing_notes(names[place], own, cells[place].gather(strays))
+            notes += _missing_notes(names[place], own, cells[place], strays)
         unit = naming.bare_unit(layout.units[place]) or units[place] or cell_units[place]
         columns.append(Column(names[place], symbols[place], unit, kind, own))
     return Table(name, tuple(columns), tuple(notes))
@@ -141,12 +141,12 @@ def _kind(header: str | None, values: Floats, words: int) -> Kind:
     return "index" if is_index else "number"
 
 
-def _missing_notes(name: str, values: Floats, strays: pl.Series) -> list[str]:
+def _missing_notes(name: str, values: Floats, cells: pl.Series, strays: Integers) -> list[str]:
     """Blank out a sentinel, and say what was read as missing that does not plainly say so."""
     notes = []
     if len(strays):
-        cells = counted(len(strays), "cell")
-        notes.append(f"Read {cells} of '{name}' as missing, such as '{strays[0][:20]}'.")
+        count, example = counted(len(strays), "cell"), cells[int(strays[0])][:20]
+        notes.append(f"Read {count} of '{name}' as missing, such as '{example}'.")
     if (sentinel := numerals.sentinel_in(values)) is not None:
         values[values == sentinel] = np.nan
         notes.append(f"Read {sentinel:g} in '{name}' as missing.")

@@ -53,7 +53,7 @@ def test_every_point_is_drawn_where_it_belongs_at_any_size(height):
     for width in range(20, 120, 7):
         lines = [line.plain for line in chart.draw(width, height, chart.gutter(height))]
         assert "".join(lines).count("●") == 3
-        assert "●" in next(line for line in lines if "500┤" in line)
+        assert "●" in next(line for line in lines if " 0┤" in line)
 
 
 def test_down_weighted_rows_are_marked():
