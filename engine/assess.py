@@ -17,6 +17,7 @@ _ROUNDING_MAY_COST = 1.005
 # An input with fewer digits than this was probably set, not rounded.
 _MEASURED_DIGITS = 5
 _SPARE_ROWS_FOR_EXACT = 3
+_WORST_MISS = 50  # times a row's own rounding; the constants' errors reach it too
 
 
 class Assessor:
@@ -67,20 +68,22 @@ class Assessor:
 
     def _is_rounding(self, formula: Node, scatter: float) -> bool:
         sample = self._problem.sample
-        noise = self._target_rounding
-        if scatter <= 10 * ARITHMETIC_NOISE * sample.magnitude:
-            return True
         # Data written with two digits is met to its rounding by many a wrong formula.
         if scatter > 1e-2 * sample.spread:
             return False
+        sizes = np.abs(sample.target.values)
+        typical = np.median(sizes) or sizes.max()
+        noise = self._target_rounding + 10 * ARITHMETIC_NOISE * (sizes + typical)
         predicted = sample.predict(formula)
         for symbol in variable_names(formula) & self._input_rounding.keys():
-            nudged = sample.columns | {
-                symbol: sample.columns[symbol] + self._input_rounding[symbol]
-            }
-            shift = evaluate(formula, nudged, sample.rows) - predicted
+            nudged = {symbol: sample.columns[symbol] + self._input_rounding[symbol]}
+            shift = evaluate(formula, sample.columns | nudged, sample.rows) - predicted
             noise = np.hypot(noise, np.nan_to_num(shift, posinf=0, neginf=0))
-        return scatter <= 1.3 * root_mean_square(noise * sample.weights)
+        # The largest rows set the scatter, and must not hide a miss in the smallest.
+        misses = np.abs(predicted - sample.target.values)
+        return scatter <= 1.3 * root_mean_square(noise * sample.weights) and bool(
+            np.all(misses <= _WORST_MISS * noise)
+        )
 
     def _digits_needed(self, skeleton: Node, values: dict[str, float]) -> int:
         sample = self._problem.sample

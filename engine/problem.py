@@ -1,7 +1,5 @@
 """What is to be explained: a target, its inputs, the rows in use and how errors are weighed."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -20,7 +18,6 @@ Loss: TypeAlias = Literal["plain", "relative", "weighted"]
 
 MIN_ROWS = 3
 _SAMPLE_ROWS = 1000
-_UNCERTAINTY = "(?i:err|error|errors|unc|uncertainty|sigma|σ|sd|std|stdev|stderr|se|sem)"
 
 
 @dataclass(frozen=True)
@@ -93,6 +90,16 @@ class Problem:
         return self.error_of(np.full(self.rows, mean)) if np.ptp(target) else self.magnitude or 1.0
 
     @cached_property
+    def relevance(self) -> Floats:
+        """The size of each input's rank correlation with the target."""
+
+        def ranks(column: Column) -> Floats:
+            return np.searchsorted(np.sort(column.values), column.values) / self.rows
+
+        target = ranks(self.target) - ranks(self.target).mean()
+        return np.array([12 * abs(np.mean(ranks(column) * target)) for column in self.inputs])
+
+    @cached_property
     def sample(self) -> "Problem":
         """The same problem on few enough rows to draw, or to compare curves on."""
         if self.rows <= _SAMPLE_ROWS:
@@ -115,62 +122,6 @@ class Problem:
             return root_mean_square((predicted - self.target.values) * self.weights)
 
 
-def choose_aim(
-    table: Table,
-    target: str | None = None,
-    inputs: Sequence[str] | None = None,
-    loss: Loss | None = None,
-) -> Aim:
-    """Fill in what the user left open."""
-    uncertainties = uncertainty_columns(table)
-    given = [table.column(name).name for name in inputs or ()]
-    measured = [column.name for column in table.numeric if column.name not in uncertainties]
-    if target is None:
-        target = next((name for name in reversed(measured) if name not in given), None)
-        if target is None:
-            raise SrtuiError(f"{table.name} has no column of numbers left to be the target")
-    target = table.column(target).name
-    if target in given:
-        raise SrtuiError(f"'{target}' cannot be both the target and an input")
-    # A column that is mostly blank would cost most of the rows.
-    filled = np.isfinite(table.column(target).values)
-    others = [name for name in measured if name != target]
-    usable = [
-        name for name in others if np.isfinite(table.column(name).values[filled]).mean() > 0.5
-    ]
-    chosen = set(given or usable or others)
-    if not chosen:
-        raise SrtuiError(f"{table.name} needs a column of numbers besides '{target}'")
-    spread = next((name for name, of in uncertainties.items() if of == target), None)
-    if loss == "weighted" and spread is None:
-        raise SrtuiError(f"a weighted loss needs a column such as '{target}_err'")
-    loss = loss or ("weighted" if spread else "plain")
-    in_order = tuple(column.name for column in table.columns if column.name in chosen)
-    return Aim(target, in_order, loss, spread if loss == "weighted" else None)
-
-
-def uncertainty_columns(table: Table) -> dict[str, str]:
-    """The name of each column of uncertainties, and of the column that they belong to."""
-    columns = table.numeric
-    by_symbol = {column.symbol: column for column in columns}
-    found = {}
-    for place, column in enumerate(columns):
-        if np.nanmin(column.values) < 0:
-            continue
-        symbol = column.symbol
-        clear = re.fullmatch(rf"(.+?)_?{_UNCERTAINTY}|(?:{_UNCERTAINTY}_?|[eu]_)(.+)", symbol)
-        if clear and (owner := by_symbol.get(clear[1] or clear[2])):
-            found[column.name] = owner.name
-        elif place >= 2:
-            # sigma may be a stress and dy a step, so these must also look like error bars.
-            owner = columns[place - 1]
-            if re.fullmatch(rf"{_UNCERTAINTY}|[dΔδ]_?{re.escape(owner.symbol)}", symbol):
-                spread = np.nanmax(owner.values) - np.nanmin(owner.values)
-                if column.unit in (None, owner.unit) and np.nanmedian(column.values) < spread / 4:
-                    found[column.name] = owner.name
-    return found
-
-
 def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
     """Gather the rows that have every number that `aim` needs."""
     used = [table.column(name) for name in (aim.target, *aim.inputs)]
@@ -178,6 +129,8 @@ def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
     if aim.loss != "plain":
         divisor = table.column(aim.uncertainty or aim.target)
         scale = np.abs(divisor.values)
+        if divisor.unit == "%" != used[0].unit:
+            scale = scale * np.abs(used[0].values) / 100
     mask = np.isfinite(scale)
     for column in used:
         mask &= np.isfinite(column.values)

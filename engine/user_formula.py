@@ -7,9 +7,9 @@ from srtui.engine.candidate import Proposal
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
-from srtui.engine.formula.tree import constant_names
+from srtui.engine.formula.tree import Apply, Constant, constant_names, variable_names, walk
 from srtui.engine.problem import Problem
-from srtui.engine.text import counted
+from srtui.engine.text import counted, listed
 
 
 def user_proposal(
@@ -33,6 +33,12 @@ def user_proposal(
         if column.symbol in constants:
             role = "the target" if column.name == target.name else "a column but not an input"
             raise SrtuiError(f"the formula uses '{column.symbol}', which is {role}")
+    if len(constants) > 1 and not variable_names(skeleton):
+        raise SrtuiError(f"the formula uses none of the inputs ({listed(list(problem.columns))})")
+    for node in walk(skeleton):
+        match node:
+            case Apply("**", (Constant("e"), exponent)) if variable_names(exponent):
+                raise SrtuiError("e would be a free constant here; write exp(…), or rename it")
     if len(constants) > problem.rows:
         rows = counted(problem.rows, "row")
         raise SrtuiError(f"the formula has {len(constants)} constants, but there are only {rows}")

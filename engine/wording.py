@@ -70,15 +70,13 @@ def _plain(value: float, digits: int) -> str:
     return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e6 else text
 
 
-def answer_in_words(snapshot: Snapshot) -> list[str]:
-    problem, answer = snapshot.problem, snapshot.answer
-    if answer is None:
-        return []
-    verdict = ", accepted" if answer.key in snapshot.verdicts else ""
-    scores = f"{loss_in_words(problem)} {answer.error:.4g}, R² {r2_in_words(answer.r2)}"
-    lines = [f"{problem.target.symbol} = {answer.text}"]
-    lines.append(f"  {scores}, size {answer.size}, source {answer.source}{verdict}")
-    if answer.values:
-        lines.append(f"  as {answer.form}, with standard errors that assume this form:")
-        lines += [f"    {constant}" for constant in constants_in_words(answer)]
+def result_in_words(snapshot: Snapshot, candidate: Candidate) -> list[str]:
+    problem, verdict = snapshot.problem, snapshot.verdicts.get(candidate.key)
+    scores = f"{loss_in_words(problem)} {candidate.error:.4g}, R² {r2_in_words(candidate.r2)}"
+    lines = [f"{problem.target.symbol} = {candidate.text}"]
+    lines.append(f"  {scores}, size {candidate.size}, source {candidate.source}")
+    lines[-1] += f", {verdict}" if verdict else ""
+    if candidate.values:
+        lines.append(f"  as {candidate.form}, with standard errors that assume this form:")
+        lines += [f"    {constant}" for constant in constants_in_words(candidate)]
     return lines

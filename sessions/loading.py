@@ -59,7 +59,7 @@ def read_record(path: Path, part: type[Part]) -> Part:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        if place == "format" or first["type"] == "model_type":
+        if place == "format" or not raw.lstrip().startswith("{"):
             raise SrtuiError(f"{path} is not a session file of srtui") from error
         raise SrtuiError(f"{path} is damaged: {place and place + ': '}{first['msg']}") from error
 

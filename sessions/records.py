@@ -31,7 +31,12 @@ def data_record(table: Table, path: Path) -> schema.DataRecord:
         for column in table.columns
     ]
     return schema.DataRecord(
-        name=table.name, path=str(path), sha256=table.fingerprint, rows=table.rows, columns=columns
+        name=table.name,
+        path=str(path),
+        sha256=table.fingerprint,
+        rows=table.rows,
+        columns=columns,
+        notes=table.notes,
     )
 
 
@@ -51,7 +56,7 @@ def embedded_table(data: schema.DataRecord) -> Table | None:
         Column(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank)
         for c in data.columns
     )
-    table = Table(data.name, tuple(columns))
+    table = Table(data.name, tuple(columns), data.notes)
     if table.fingerprint != data.sha256:
         raise SrtuiError("its data does not match its hash")
     return table

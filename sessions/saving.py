@@ -18,7 +18,11 @@ SECONDS_BETWEEN_SAVES = 3.0
 
 
 class Saver:
-    def __init__(self, path: Path, session: Session, journal: Journal) -> None:
+    def __init__(
+        self, path: Path, session: Session, journal: Journal, last_model: str | None
+    ) -> None:
+        """`last_model` stays the session's model if the one that replaces it does not load."""
+        self._last_model = last_model
         self._path = path
         self._session = session
         self._journal = journal
@@ -83,7 +87,9 @@ class Saver:
         snapshot = self._latest
         if snapshot is None or snapshot is self._saved:
             return
-        work = snapshot.work
+        work, settings = snapshot.work, self._session.settings
+        if "llm" in snapshot.unavailable:
+            settings = settings.model_copy(update={"model": self._last_model})
         record = schema.SessionRecord(
             format=schema.FORMAT,
             version=schema.VERSION,
@@ -96,7 +102,7 @@ class Saver:
                 candidates=len(work.study.candidates),
                 verdicts=sum(map(len, work.verdicts.values())),
             ),
-            settings=self._session.settings,
+            settings=settings,
             problem=records.aim_record(work.aim),
             studies=records.study_records(work),
             data=self._data,

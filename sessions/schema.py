@@ -42,6 +42,7 @@ class DataRecord(Record):
     sha256: str
     rows: NonNegativeInt
     columns: Annotated[list[ColumnRecord], Field(min_length=1)]
+    notes: tuple[str, ...] = ()
 
 
 class Settings(Record):

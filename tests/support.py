@@ -10,12 +10,13 @@ from queue import SimpleQueue
 
 import numpy as np
 
+from srtui.engine.aiming import choose_aim
 from srtui.engine.assess import Assessor
 from srtui.engine.candidate import Proposal
 from srtui.engine.data.reader import parse_table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
-from srtui.engine.problem import choose_aim, pose
+from srtui.engine.problem import pose
 from srtui.engine.proposer import Briefing, SourcePlan
 from srtui.engine.run.events import Note, Snapshot
 

@@ -5,29 +5,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.message import Message
-from textual.widgets import Footer, Static
+from textual.widgets import Footer
 
+from srtui.engine.aiming import choose_aim
 from srtui.engine.candidate import Verdict
 from srtui.engine.errors import SrtuiError
-from srtui.engine.problem import choose_aim
 from srtui.engine.run import events
 from srtui.engine.run.events import Command, Event, Snapshot
-from srtui.engine.text import printable
 from srtui.engine.wording import ENDINGS
 from srtui.sessions.shelf import Shelved
 from srtui.tui.candidates import Candidates
 from srtui.tui.detail import Detail, described
 from srtui.tui.dialogs import Choice, Page
 from srtui.tui.help import help_page
+from srtui.tui.messages import Messages
 from srtui.tui.plots import Plots
 from srtui.tui.status import Heading, Status
-
-_MESSAGES_KEPT = 50
 
 
 class Driven(Protocol):
@@ -67,11 +64,9 @@ class SrtuiApp(App[None]):
         self.snapshot = opening
         self._begin, self._earlier = begin, earlier
         self._driven: Driven | None = None
-        self._messages: list[str] = []
-        self._problem_is_unread = False
         self._heading, self._plots, self._status = Heading(), Plots(), Status()
         self._candidates, self._detail = Candidates(self._show_selected), Detail()
-        self._message = Static(id="message")
+        self._messages = Messages()
 
     def compose(self) -> ComposeResult:
         yield self._heading
@@ -80,16 +75,13 @@ class SrtuiApp(App[None]):
             with Vertical(id="results"):
                 yield self._candidates
                 yield self._detail
-        yield self._message
+        yield self._messages
         yield self._status
         yield Footer()
 
     def on_mount(self) -> None:
         self._show(self.snapshot)
-        notes = self.snapshot.work.table.notes
-        self._messages += map(printable, notes)
-        more = f" ({len(notes) - 1} more under ?)" if len(notes) > 1 else ""
-        self._say(notes[0] + more if notes else "")
+        self._messages.notice(*self.snapshot.work.table.notes)
         self.call_after_refresh(self._offer_earlier_work)
 
     def _offer_earlier_work(self) -> None:
@@ -108,7 +100,7 @@ class SrtuiApp(App[None]):
             path = self._earlier[choice or 0].path if resumes else None
             self._driven = self._begin(path, self._hear)
         except SrtuiError as error:
-            self._tell(events.Note(str(error), is_problem=True))
+            self._messages.notice(str(error))
             self._offer_earlier_work()
 
     def _hear(self, event: Event) -> None:
@@ -120,10 +112,12 @@ class SrtuiApp(App[None]):
         match event := message.event:
             case Snapshot():
                 self._show(event)
-            case events.Note():
-                self._tell(event)
+            case events.Note(text, is_problem):
+                (self._messages.notice if is_problem else self._messages.remark)(text)
             case events.Judged(_, candidate, verdict):
-                self._say(f"{(verdict or 'cleared the verdict on').capitalize()} {candidate.text}")
+                self._messages.remark(
+                    f"{(verdict or 'cleared the verdict on').capitalize()} {candidate.text}"
+                )
             case events.Question(source, text):
                 # No comes first, since a key meant for the list may land here.
                 dialog = Choice(text, [["No"], ["Yes"]], "no")
@@ -136,10 +130,10 @@ class SrtuiApp(App[None]):
         if snapshot.state != before.state:
             self.screen_stack[0].refresh_bindings()
             if snapshot.has_ended:
-                onward = "" if snapshot.state == "exhausted" else " Press space to go on."
-                self._say(f"Stopped: {ENDINGS[snapshot.state]}.{onward}")
+                onward = " Press space to go on." if snapshot.can_go_on else ""
+                self._messages.remark(f"Stopped: {ENDINGS[snapshot.state]}.{onward}")
             elif before.has_ended:
-                self._say("")
+                self._messages.remark("")
         self._heading.show(snapshot)
         self._status.show(snapshot)
         self._candidates.show(snapshot)
@@ -150,29 +144,16 @@ class SrtuiApp(App[None]):
         self._plots.show(self.snapshot.problem, selected)
         self._detail.show(self.snapshot, selected, self._candidates.position)
 
-    def _tell(self, note: events.Note) -> None:
-        text = printable(note.text)
-        if note.is_problem:
-            if text not in self._messages:
-                self._messages = [*self._messages, text][-_MESSAGES_KEPT:]
-            self._message.update(Text(text, "yellow"))
-            self._problem_is_unread = True
-        else:
-            self._say(text)
-
-    def _say(self, text: str) -> None:
-        """A problem stays on screen until the user next acts."""
-        if not self._problem_is_unread:
-            self._message.update(Text(printable(text), no_wrap=True, overflow="ellipsis"))
-
     def _send(self, command: Command) -> None:
-        self._problem_is_unread = False
+        self._messages.dismiss_notice()
         if self._driven:
             self._driven.send(command)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_running = self.snapshot.state == "running"
-        return {"pause": is_running, "go_on": not is_running}.get(action, True)
+        return {"pause": is_running, "go_on": self.snapshot.can_go_on and not is_running}.get(
+            action, True
+        )
 
     def action_judge(self, verdict: Verdict) -> None:
         if candidate := self._candidates.selected:
@@ -200,10 +181,10 @@ class SrtuiApp(App[None]):
             try:
                 aim = studied[-1] if studied else choose_aim(work.table, names[choice])
             except SrtuiError as error:
-                self._tell(events.Note(f"The target stays: {error}", is_problem=True))
+                self._messages.notice(f"The target stays: {error}")
             else:
                 self._send(events.ChangeAim(aim))
-                self._say("")
+                self._messages.remark("")
 
         current = names.index(work.aim.target) if work.aim.target in names else 0
         choices = [[name] for name in names]
@@ -211,7 +192,7 @@ class SrtuiApp(App[None]):
 
     def action_detail(self) -> None:
         if candidate := self._candidates.selected:
-            self.push_screen(Page(described(self.snapshot, candidate, roomy=True)))
+            self.push_screen(Page(described(self.snapshot, candidate)))
 
     def action_help(self) -> None:
-        self.push_screen(Page(help_page(self._messages)))
+        self.push_screen(Page(help_page(self._messages.history)))

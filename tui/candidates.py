@@ -90,12 +90,13 @@ class Candidates(LinesWidget, can_focus=True):
             scores = f" {error:>{len(loss)}} {r2:>8} {size:>4} {source:<6} "
             return Text(lead) + fitted(formula, width - len(lead) - len(scores) - 7) + scores
 
-        heading = row("  ", f"{snapshot.problem.target.symbol} =", loss, "R²", "size", "source")
+        heading = row("   ", f"{snapshot.problem.target.symbol} =", loss, "R²", "size", "source")
         lines = [heading + "verdict"]
         lines[0].stylize("bold underline")
         for index, shown in enumerate(snapshot.shown[self._top : self._top + room], self._top):
             verdict = snapshot.verdicts.get(shown.key)
-            lead = "▸ " if index == self._cursor else "★ " if shown is snapshot.answer else "  "
+            cursor = "▸" if index == self._cursor else " "
+            lead = f"{cursor}{'★' if shown is snapshot.answer else ' '} "
             scores = f"{shown.error:.4g}", r2_in_words(shown.r2), str(shown.size), shown.source
             line = row(lead, shown.text, *scores)
             if verdict == "rejected":
@@ -106,5 +107,5 @@ class Candidates(LinesWidget, can_focus=True):
             lines.append(line)
         if not snapshot.shown:
             waiting = "No candidates." if snapshot.has_ended else "Waiting for the first fit…"
-            lines.append(fitted(f"  {waiting}", width, "dim"))
+            lines.append(fitted(f"   {waiting}", width, "dim"))
         return lines

@@ -1,5 +1,7 @@
 """The selected candidate in full, with its constants."""
 
+import textwrap
+
 from rich.text import Text
 
 from srtui.engine.candidate import Candidate
@@ -8,7 +10,6 @@ from srtui.engine.text import printable
 from srtui.engine.wording import constants_in_words, loss_in_words, r2_in_words
 from srtui.tui.lines import LinesWidget, fitted
 
-_HEIGHT_FOR_ALL = 8
 _NO_BREAK = "\u00a0"
 
 
@@ -29,21 +30,25 @@ class Detail(LinesWidget):
         facts += ["the answer"] * (candidate is snapshot.answer) + ["exact"] * candidate.exact
         facts += filter(None, [snapshot.verdicts.get(candidate.key)])
         rule = Text.assemble(("── ", "dim"), " · ".join(facts), (" " + "─" * width, "dim"))
-        for roomy in (True, False) if height >= _HEIGHT_FOR_ALL else (False,):
-            text = described(snapshot, candidate, roomy)
-            lines = [rule, *text.wrap(self.app.console, width, overflow="fold")]
-            if len(lines) <= height:
-                return lines
+        lines = [rule, *described(snapshot, candidate).wrap(self.app.console, width)]
+        if len(lines) > height:
+            lines = [rule, *_briefly(snapshot, candidate, width)]
+        if len(lines) <= height:
+            return lines
         return [*lines[: height - 1], fitted("… press enter to see it all", width, "dim")]
 
 
-def described(snapshot: Snapshot, candidate: Candidate, roomy: bool) -> Text:
+def _briefly(snapshot: Snapshot, candidate: Candidate, width: int) -> list[Text]:
+    formula = textwrap.wrap(f"{snapshot.problem.target.symbol} = {candidate.text}", width)
+    constants = ",  ".join(text.replace(" ", _NO_BREAK) for text in constants_in_words(candidate))
+    rest = textwrap.wrap(f"{candidate.form}  with  {constants}", width) if constants else []
+    return [*(Text.styled(line, "bold") for line in formula), *map(Text, rest)]
+
+
+def described(snapshot: Snapshot, candidate: Candidate) -> Text:
     problem = snapshot.problem
     constants = constants_in_words(candidate)
     text = Text.assemble((f"{problem.target.symbol} = {candidate.text}", "bold"))
-    if not roomy:
-        kept_whole = (constant.replace(" ", _NO_BREAK) for constant in constants)
-        return text + (f"\n{candidate.form}  with  {',  '.join(kept_whole)}" if constants else "")
     scores = f"{loss_in_words(problem)} {candidate.error:.4g} · R² {r2_in_words(candidate.r2)}"
     text += f"\n{printable(scores)} · size {candidate.size} · from {candidate.source}"
     if constants:

@@ -58,8 +58,9 @@ def charts(problem: Problem, candidate: Candidate | None) -> tuple[Chart, Chart]
         grid = line = x.grid(_CURVE_POINTS)
         fit_points, residual_title = _points(problem, along, predicted), target.symbol
     curve = [] if line is None else [Series(grid, line, DOTS, is_coloured=True)]
-    # A few points hide little of the curve, and many would bury it.
-    series = fit_points + curve if problem.rows > _MANY_ROWS else curve + fit_points
+    # A few points hide little of the curve, and many would bury it. A diagonal needs no showing.
+    on_top = problem.rows > _MANY_ROWS and len(problem.inputs) == 1
+    series = fit_points + curve if on_top else curve + fit_points
     key = "  ○ down-weighted" if len(fit_points[0].x) else ""
     fit = Chart(Text.assemble((printable(title), "bold"), key), x, y, series)
 

@@ -48,7 +48,7 @@ class Status(_SnapshotLine):
         if (snapshot := self.snapshot) is None:
             return []
         study = snapshot.work.study
-        state = "stopped" if snapshot.has_ended else snapshot.state
+        state = "stopped" if snapshot.has_ended else snapshot.state if study.seconds else "ready"
         minutes, seconds = divmod(int(study.seconds), 60)
         left = Text.assemble(" ", (f"{state} {minutes}:{seconds:02}", "bold"), " ")
         right = Text(f" {effort_in_words(snapshot)} ")
@@ -58,7 +58,7 @@ class Status(_SnapshotLine):
             right += f" {snapshot.answer.error:.3g} "
         room = width - left.cell_len - right.cell_len
         model = snapshot.activities.get("llm", "no model") or "model not loaded"
-        model = "no model (see ?)" if model == "unavailable" else model
+        model = "no model (see ?)" if "llm" in snapshot.unavailable else model
         activity = printable(" · ".join(filter(None, [snapshot.fitting, model])))
         # The end of a model's description is its device, so cut from the middle.
         if len(activity) > room > 10 and not snapshot.fitting:

@@ -39,7 +39,8 @@ def find_layout(text: str) -> Layout:
     if not numeric:
         raise SrtuiError("no column holds numbers")
     first = _first_row(rows, numeric, width)
-    return _with_header(lines, first, separator, numeric, width)
+    used = max(place + 1 for row in full for place, cell in enumerate(row) if cell)
+    return _with_header(lines, first, separator, numeric, range(used, width + 1))
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -96,10 +97,12 @@ def _first_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
 
 
 def _with_header(
-    lines: list[str], first: int, separator: str, numeric: list[int], width: int
+    lines: list[str], first: int, separator: str, numeric: list[int], widths: range
 ) -> Layout:
+    """`widths` runs from the last column that holds anything to the last of all."""
+    width = widths[-1]
     above = [index for index in range(first) if re.search(r"\w|%", lines[index])]
-    cells = {index: _header_cells(lines[index], separator, width) for index in above}
+    cells = {index: _header_cells(lines[index], separator, widths) for index in above}
 
     def names_all(index: int) -> bool:
         row = cells[index]
@@ -120,11 +123,23 @@ def _with_header(
         if len(row) == width and all(map(looks_like_unit, row)):
             units = row
             above.pop()
-    for position in reversed(range(len(above))[-_HEADER_REACH:]):
-        if names_all(above[position]):
-            return layout(cells[above[position]][:width], above[:position] + above[position + 1 :])
+    if named := list(filter(names_all, above[-_HEADER_REACH:])):
+        # The nearest line, but a comment only if it must be. Among comments, names are terse.
+        plain = [index for index in named if not re.match(COMMENT, lines[index])]
+        header = plain[-1] if plain else min(named[::-1], key=lambda index: len(lines[index]))
+        return layout(cells[header][:width], [index for index in above if index != header])
     if above and len(row := cells[above[-1]]) == width and any(row[1:]):
         return layout(row, above[:-1])
+    row = split(lines[first], separator)
+    if numeric[0] == 0 and row[0][:1].isalpha() and not is_missing(row[0]):  # time, 300, 400
+        first += 1
+        return layout(row[:width], above)
+    for index in above[-_HEADER_REACH:] if separator != SPACES else []:
+        row = [] if re.match(COMMENT, lines[index]) else split(lines[index], separator)
+        if 1 < len(row) < width and all(row) and not any(map(is_number, row)):
+            raise SrtuiError(
+                f"line {index + 1} has {len(row)} names, but the rows have {width} cells"
+            )
     return layout([""] * width, above)
 
 
@@ -134,8 +149,9 @@ def _has_numbers(line: str, separator: str) -> bool:
     return any(map(is_number, cells)) or (len(cells) > 1 and all(begin_so))
 
 
-def _header_cells(line: str, separator: str, width: int) -> list[str]:
-    """The line as names for `width` columns, or nothing if it cannot be."""
+def _header_cells(line: str, separator: str, widths: range) -> list[str]:
+    """The line as a name for each column, or nothing if it cannot be."""
+    width = widths[-1]
     uncommented = re.sub(rf"^{COMMENT}[#%/]* *", "", line)
     for text in (uncommented, line):
         cells = split(text, separator)
@@ -143,8 +159,8 @@ def _header_cells(line: str, separator: str, width: int) -> list[str]:
             # A name may hold single spaces, or be followed by its unit.
             cells = re.split(r"\s{2,}|\t", text.strip())
             cells = cells if len(cells) == width else re.split(r"\s+(?![(\[])", text.strip())
-        if len(cells) == width or (len(cells) > width and separator != SPACES):
-            return cells
+        if len(cells) in widths or (len(cells) > width and separator != SPACES):
+            return cells + [""] * (width - len(cells))
     # R leaves out the name of its column of row labels.
     cells = split(line, separator)
     return ["", *cells] if len(cells) == width - 1 > 1 and line.startswith('"') else []

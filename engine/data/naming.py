@@ -13,7 +13,11 @@ _MAX_SYMBOL = 32
 
 _PREFIXED = "[afpnuµμmcdhkMGT]?(?:m|g|s|A|K|mol|Hz|N|Pa|J|W|C|V|F|Ω|[oO]hm|S|T|H|L|l|eV|bar|rad|M)"
 _OTHER = "%|°[CF]?|deg(?: ?[CF])?|min|h|hr|d|days?|yr|years?|sec|AU|au|[kM]?pc|mag|ppm|dB|atm|psi|Å"
-_POWER = rf"(?:{_PREFIXED}|{_OTHER})(?:(?:\^|\*\*)?-?\d|[⁻¹²³]+)?"
+_SPELLED = (
+    "(?i:(?:kilo|centi|milli|micro|nano)?(?:second|minute|hour|met(?:er|re)|gram|newton|joule|watt"
+    "|volt|amp(?:ere)?|ohm|kelvin|pascal|lit(?:er|re)|degree|radian|mile)s?|celsius|hertz|inches)"
+)
+_POWER = rf"(?:{_PREFIXED}|{_OTHER}|{_SPELLED})(?:(?:\^|\*\*)?-?\d|[⁻¹²³]+)?"
 _BARE_UNIT = re.compile(rf"(?:1/)?{_POWER}(?:[ ./*·]{_POWER})*")
 _BRACKETED = re.compile(r"\[.*\]|\(.*\)")
 # log(P) is a name, while P (days) and P(days) carry a unit.

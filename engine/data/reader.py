@@ -16,7 +16,11 @@ from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.text import counted
 
 _INDEX_HEADER = re.compile(r"(?i)|unnamed:? ?\d*|index|idx|id|row(?: ?names?)?|no\.|#|\.\.\.1")
-_SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|mean|average|median|std|stdev):?$"
+_TOTAL = r"(?i)^(grand |sub)?totals?:?$"
+_STATISTIC = (
+    r"(?i)^(sum|mean|average|avg|median|min(imum)?|max(imum)?|n|count|var(iance)?|range|s\.?[de]\.?m?"
+    r"|std|st(d|andard)?\.? ?(dev(iation)?|err(or)?))\.?:?$"
+)
 
 # It logs what our own message says better, and the log would land on the terminal.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -100,7 +104,13 @@ def _rows(
     numbers, strays = found[numeric].sum(axis=0), words[numeric].sum(axis=0)
     kept = filled.any(axis=0) & ((numbers > 0) | (strays == 0))
     for place in np.flatnonzero(words.any(axis=1))[:1]:
-        kept &= ~cells[place].str.contains(_SUMMARY_LABEL).fill_null(False).to_numpy()
+        total, statistic = (
+            cells[place].str.contains(label).fill_null(False).to_numpy()
+            for label in (_TOTAL, _STATISTIC)
+        )
+        # Among the rows, Max may be a person. At their end it is a summary.
+        at_end = np.logical_and.accumulate((total | statistic | ~kept | (numbers == 0))[::-1])[::-1]
+        kept &= ~(total | (statistic & at_end))
 
     misshapen = surplus.is_not_null().to_numpy()
     if layout.separator == SPACES:  # nothing shows which cell of a short line is the missing one
@@ -134,9 +144,12 @@ def _names(headers: list[str]) -> list[str]:
 def _kind(header: str | None, values: Floats, words: int) -> Kind:
     if np.isfinite(values).sum() <= words:
         return "text" if words else "empty"
-    counts = np.all(values == np.round(values)) and np.all(np.diff(values) > 0)
-    # Rows that were filtered or sorted keep their labels, under a blank header.
-    labels = header == "" and np.all(values % 1 == 0) and len(np.unique(values)) == len(values)
+    if header == "" and np.isnan(values).mean() > 0.5:
+        return "text"  # sums and remarks jotted beside the table
+    counts = np.all(values % 1 == 0) and np.all(np.diff(values) == 1)
+    # Rows that were filtered or sorted keep their labels, but Id may be a drain current.
+    is_unnamed = header is not None and re.match("(?i)$|unnamed|index", header)
+    labels = is_unnamed and np.all(values % 1 == 0) and len(np.unique(values)) == len(values)
     is_index = header is not None and _INDEX_HEADER.fullmatch(header) and (counts or labels)
     return "index" if is_index else "number"
 

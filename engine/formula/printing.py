@@ -29,10 +29,11 @@ def _number(value: float) -> str:
     text = repr(float(value)).removesuffix(".0")
     if abs(value) < 1e6 or "e" in text:
         return text
-    # The same digits, with an exponent instead of trailing zeros where that is shorter.
+    # The same digits, with an exponent instead of trailing zeros or many digits.
     digits = len(text.lstrip("-").replace(".", "").rstrip("0"))
     scientific = f"{value:.{digits - 1}e}"
-    return min(text, scientific, key=len) if float(scientific) == value else text
+    is_clearer = len(scientific) < len(text) or abs(value) >= 1e9
+    return scientific if is_clearer and float(scientific) == value else text
 
 
 def _write(node: Node, placeholder: str | None, for_sympy: bool) -> tuple[str, _Binding]:

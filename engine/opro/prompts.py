@@ -37,7 +37,8 @@ def extents(problem: Problem, random: np.random.Generator) -> Iterator[Extent]:
     """From the fullest prompt to the barest: fewer points first, then fewer inputs."""
     points = min(MOST_POINTS, problem.rows)
     count = min(len(problem.inputs), _MOST_INPUTS)
-    order = _most_telling_first(problem, random)
+    # The most telling first, shaken so that each input gets its turn.
+    order = np.argsort(-(problem.relevance + 0.05) * random.exponential(size=len(problem.inputs)))
     formulas = TRAJECTORY_LENGTH
     while formulas:
         yield Extent(tuple(problem.inputs[i] for i in sorted(order[:count])), points, formulas)
@@ -100,17 +101,3 @@ def _points(problem: Problem, extent: Extent) -> list[str]:
     rows = order[np.linspace(0, problem.rows - 1, extent.points).round().astype(int)]
     header = ", ".join(column.symbol for column in columns)
     return [header, *(", ".join(f"{c.values[row]:.4g}" for c in columns) for row in rows)]
-
-
-def _most_telling_first(problem: Problem, random: np.random.Generator) -> list[int]:
-    """Inputs by rank correlation with the target, shaken so that each gets its turn."""
-
-    def ranks(column: Column) -> np.ndarray:
-        return np.argsort(np.argsort(column.values)) / problem.rows - 0.5
-
-    target = ranks(problem.target)
-    strengths = np.array([12 * abs(np.mean(ranks(column) * target)) for column in problem.inputs])
-    order: list[int] = np.argsort(
-        -(strengths + 0.05) * random.exponential(size=len(strengths))
-    ).tolist()
-    return order

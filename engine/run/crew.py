@@ -137,4 +137,4 @@ class SourceHand:
         if self.process:
             self.process.kill()
         self.process, self.round, self.is_ready, self.has_failed = None, None, False, for_good
-        self.activity = "unavailable" if for_good else ""
+        self.activity = ""

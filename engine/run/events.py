@@ -20,6 +20,8 @@ class Snapshot:
     answer: Candidate | None
     state: State = "running"
     activities: Mapping[Source, str] = field(default_factory=dict)
+    unavailable: frozenset[Source] = frozenset()
+    can_go_on: bool = True  # whether any source has more to give
     fitting: str = ""  # why the fitter is not answering, if it has said
 
     @property

@@ -12,12 +12,17 @@ from srtui.engine.run.events import Snapshot
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.engine.trajectory import Trajectory
 
+# By target: each judged candidate's key, and the verdict that it had before.
+UndoHistory = dict[str, list[tuple[str, Verdict | None]]]
+
 _BRIEFED_CANDIDATES = 50
 _HISTORY_POINTS = 200
 
 
 class Inquiry:
-    def __init__(self, work: Work, revision: int = 0) -> None:
+    def __init__(
+        self, work: Work, revision: int = 0, undo_history: UndoHistory | None = None
+    ) -> None:
         study = work.study
         self._work = work
         self.problem = pose(work.table, work.aim, revision)
@@ -29,7 +34,8 @@ class Inquiry:
         self._tried_count = study.tried
         self._history = list(study.history)
         self._tried: set[str] = set()
-        self._undo: list[tuple[str, Verdict | None]] = []
+        self.undo_history = undo_history or {}
+        self._undo = self.undo_history.setdefault(work.aim.target, [])
         for candidate in study.candidates:
             self.admit(candidate)
 

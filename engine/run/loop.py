@@ -105,10 +105,13 @@ class Run:
         return _SECONDS_BETWEEN_SNAPSHOTS / 2 if self._state == "running" else None
 
     def _snapshot(self) -> Snapshot:
-        activities = {hand.plan.name: hand.activity for hand in self._sources}
-        snapshot = self._inquiry.snapshot()
         return replace(
-            snapshot, state=self._state, activities=activities, fitting=self._fitter.activity
+            self._inquiry.snapshot(),
+            state=self._state,
+            activities={hand.plan.name: hand.activity for hand in self._sources},
+            unavailable=frozenset(hand.plan.name for hand in self._sources if hand.has_failed),
+            can_go_on=self._state in ("running", "paused") or self._has_live_source(),
+            fitting=self._fitter.activity,
         )
 
     def _publish(self) -> None:
@@ -164,8 +167,10 @@ class Run:
             return "stalled"
         if any(map(self._has_rounds_left, self._sources)):
             return None
-        could_go_on = any(hand.plan.iterates and not hand.has_failed for hand in self._sources)
-        return "spent" if could_go_on else "exhausted"
+        return "spent" if self._has_live_source() else "exhausted"
+
+    def _has_live_source(self) -> bool:
+        return any(hand.plan.iterates and not hand.has_failed for hand in self._sources)
 
     def _can_end(self, reason: State) -> bool:
         """Proposals in hand are fitted first. The clock waits only for the first or a user's."""
@@ -214,7 +219,8 @@ class Run:
         match command:
             case events.Judge(key, verdict, revision):
                 candidate = inquiry.trajectory.get(key)
-                if candidate and revision == inquiry.problem.revision:
+                is_change = verdict != inquiry.trajectory.verdicts.get(key)
+                if candidate and is_change and revision == inquiry.problem.revision:
                     inquiry.judge(key, verdict)
                     self._announce(candidate)
             case events.Undo():
@@ -227,7 +233,7 @@ class Run:
             case events.ChangeAim(aim) if aim != inquiry.problem.aim:
                 try:
                     work = replace(inquiry.snapshot().work, aim=aim)
-                    changed = Inquiry(work, inquiry.problem.revision + 1)
+                    changed = Inquiry(work, inquiry.problem.revision + 1, inquiry.undo_history)
                 except SrtuiError as error:
                     self._emit(Note(f"The target stays: {error}", is_problem=True))
                 else:

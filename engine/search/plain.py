@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from srtui.engine.formula.parse import parse
 from srtui.engine.formula.tree import Node
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Host, SourcePlan
 
-_MOST_INPUTS = 20
+# Of the inputs that correlate best with the target: how many are tried together, and alone.
+_MOST_INPUTS, _MOST_ALONE = 20, 5
 _OF_ONE_INPUT = (
     "?*{0}",
     "?*{0} + ?",
@@ -28,11 +31,14 @@ class PlainFits:
         pass
 
     def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Node]:
-        symbols = list(problem.columns)[:_MOST_INPUTS]
-        slopes = " + ".join(f"?*{symbol}" for symbol in symbols)
-        powers = "*".join(f"{symbol}**?" for symbol in symbols)
-        forms = ["?", f"{slopes} + ?", f"?*{powers}", f"?*exp({slopes})"]
-        forms += [form.format(symbol) for form in _OF_ONE_INPUT for symbol in symbols]
+        order = np.argsort(-problem.sample.relevance, kind="stable")[:_MOST_INPUTS]
+        symbols = [problem.inputs[place].symbol for place in order]
+        forms = ["?"]
+        for count in (len(symbols), 2, 3):
+            slopes = " + ".join(f"?*{symbol}" for symbol in symbols[:count])
+            powers = "*".join(f"{symbol}**?" for symbol in symbols[:count])
+            forms += [f"{slopes} + ?", f"?*{powers}", f"?*exp({slopes})"]
+        forms += [form.format(symbol) for symbol in symbols[:_MOST_ALONE] for form in _OF_ONE_INPUT]
         placeholder = problem.placeholder
         for form in forms:
             yield parse(form.replace("?", placeholder), problem.variables, placeholder)

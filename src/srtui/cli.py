@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import csv
 import gc
 import math
 import sys
@@ -38,7 +39,11 @@ class _Commands(click.Group):
 def _names(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, ...] | None:
     if text is None:
         return None
-    if not (names := tuple(name.strip() for name in text.split(",") if name.strip())):
+    if not (
+        names := tuple(
+            name.strip() for name in next(csv.reader([text.replace("\n", " ")]), []) if name.strip()
+        )
+    ):
         raise click.BadParameter("it is empty")
     return names
 
@@ -79,7 +84,7 @@ _RUN_OPTIONS = (
     click.option(
         "--loss",
         type=click.Choice(["plain", "relative", "weighted"]),
-        help="Default: weighted where the target has an uncertainty column, else plain.",
+        help="Default: weighted by an uncertainty column, relative over many decades, else plain.",
     ),
     click.option(
         "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."

@@ -38,7 +38,10 @@ def run_fit(options: Options) -> None:
         elif isinstance(event, Snapshot):
             progress.show(event)
             if event.has_ended:
-                _say(f"Stopped: {wording.ENDINGS[event.state]}; {wording.effort_in_words(event)}")
+                if options.time != 0:
+                    _say(
+                        f"Stopped: {wording.ENDINGS[event.state]}; {wording.effort_in_words(event)}"
+                    )
                 break
     snapshot = finish_and_print(job, options.json)
     if isinstance(event, int):
@@ -79,7 +82,7 @@ class _Progress:
             last, when = self._activities.get(name, ("", 0.0))
             is_repeat = activity.partition(" ")[0] == last.partition(" ")[0] == "downloading"
             is_early = is_repeat and seconds - when < _SECONDS_BETWEEN_REPEATS
-            if activity not in (last, "", "starting", "unavailable") and not is_early:
+            if activity not in (last, "", "starting") and not is_early:
                 self._activities[name] = activity, seconds
                 _say(f"{seconds:6.1f} s  {activity}")
         if answer and answer.key != self._answer:

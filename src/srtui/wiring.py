@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from srtui.engine.aiming import choose_aim
+from srtui.engine.candidate import Proposal
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.opro.optimiser import ITERATIONS, opro_plan
-from srtui.engine.problem import Aim, Loss, choose_aim, pose
+from srtui.engine.problem import Aim, Loss, pose
 from srtui.engine.proposer import SourcePlan
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Event, Snapshot
@@ -78,12 +80,14 @@ class Job:
         # The lock comes before the reading, or another writer's last save could be lost.
         journal = Journal(self.path)
         try:
-            session = _session(options, table, self.path)
-            self.run = _run(options, session, options.budget(default_budget))
+            saved = _session(options, table, self.path)
+            session = _with_options(saved, options)
+            self.formulas = _formulas(options, session.work)
+            self.run = _run(options, session, options.budget(default_budget), self.formulas)
         except BaseException:
             journal.close(is_saved=False)
             raise
-        self._saver = Saver(self.path, session, journal)
+        self._saver = Saver(self.path, session, journal, saved.settings.model)
         self._is_finished = self.is_saved = False
 
     def start(self, listener: Callable[[Event], None]) -> Run:
@@ -114,14 +118,15 @@ class Job:
 
 
 def _session(options: Options, table: Table | None, path: Path) -> Session:
-    """The saved session or a new one, with the user's options laid over it."""
     if table is None:
-        session = load_session(options.file)
-    elif path.exists():
-        session = replace(load_session(path, table), data_path=options.file.resolve())
-    else:
-        work = Work(table, _aim(options, table, None))
-        session = Session(secrets.token_hex(8), work, Settings(), options.file.resolve())
+        return load_session(options.file)
+    if path.exists():
+        return replace(load_session(path, table), data_path=options.file.resolve())
+    work = Work(table, _aim(options, table, None))
+    return Session(secrets.token_hex(8), work, Settings(), options.file.resolve())
+
+
+def _with_options(session: Session, options: Options) -> Session:
     model = options.model
     if model and Path(model).expanduser().exists() and model != "none":
         model = str(Path(model).expanduser().absolute())  # so that it resumes from any folder
@@ -143,7 +148,13 @@ def _aim(options: Options, table: Table, saved: Aim | None) -> Aim:
     return choose_aim(table, target, inputs, loss)
 
 
-def _run(options: Options, session: Session, budget: Budget) -> Run:
+def _formulas(options: Options, work: Work) -> list[Proposal]:
+    if options.formula is None:
+        return []
+    return [user_proposal(options.formula, options.start, work.table, pose(work.table, work.aim))]
+
+
+def _run(options: Options, session: Session, budget: Budget, formulas: list[Proposal]) -> Run:
     work, settings = session.work, session.settings
     jobs = options.jobs or min(_usable_cpus(), _MOST_DEFAULT_JOBS)
     sources = settings.sources or ("llm", "search")
@@ -153,11 +164,7 @@ def _run(options: Options, session: Session, budget: Budget) -> Run:
     if "llm" in sources and settings.model != "none":
         choice = ModelChoice(settings.model, jobs, named_by_file=options.model is None)
         plans.append(opro_plan(choice.open))
-    formulas = []
-    if options.formula is not None:
-        problem = pose(work.table, work.aim)
-        formulas.append(user_proposal(options.formula, options.start, work.table, problem))
-    elif not plans:
+    if not plans and not formulas:
         raise SrtuiError("no source is left to propose formulas; check --sources and --model")
     return Run(work, plans, budget, seed=settings.seed, jobs=jobs, formulas=formulas)
 

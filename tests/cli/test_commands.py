@@ -57,6 +57,13 @@ def test_a_users_formula_is_fitted_as_written_and_alone():
     assert k["name"] == "k" and abs(n["value"] - 1.7) < 3 * n["stderr"] < 0.1
 
 
+def test_a_beaten_formula_is_printed_and_a_mistyped_model_is_not_kept(tmp_path):
+    report("data.csv", "--model", "none", "--session", "work.json")
+    printed = srtui("fit", "work.json", "--formula", "k*x + b", "--model", "typo.gguf").stdout
+    assert "as k*x + b" in printed.partition("Your formula:")[2]
+    assert json.loads((tmp_path / "work.json").read_text())["settings"]["model"] == "none"
+
+
 def test_export_prints_the_same_report_and_sessions_lists_it(tmp_path):
     found = report("data.csv", "--sources", "search", "--session", "work.json")
     assert json.loads(srtui("export", "work.json", "--to", "json").stdout) == found
@@ -121,7 +128,9 @@ def test_an_interrupt_still_saves_and_prints(gguf_file, tmp_path):
         (None, ["data.csv", "--session", "no/folder.json"], "cannot save to no/folder.json"),
         ('{"format": "srtui-session", "ver', ["bad.json"], "bad.json is damaged"),
         ('{"mine": 1}', ["data.csv", "--session", "bad.json"], "not a session file"),
-        ("[1", ["export", "bad.json", "--to", "json"], "bad.json is damaged"),
+        (None, ["export", "data.csv", "--to", "json"], "data.csv is not a session file"),
+        (None, ["data.csv", "--formula", "a*X^b"], "uses none of the inputs (x)"),
+        (None, ["data.csv", "--formula", "a*e^(b*x)"], "write exp("),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(tmp_path, content, arguments, complaint):

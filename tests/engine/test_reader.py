@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from srtui.engine.aiming import choose_aim
 from srtui.engine.data.reader import parse_table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.problem import choose_aim, pose
+from srtui.engine.problem import pose
 
 CLEAN = "t,y\n0.5,1200\n1.25,-4.5\n2,0.0625\n2.75,15000\n"
 
@@ -35,6 +36,11 @@ def numbers(table):
         CLEAN.replace("2,0", "t,y\n2,0"),
         CLEAN.replace("-4.5", "(4.5)").replace("1200", "１２００"),
         "t,y\n0.5 s,1200\n1.25 s,4.5-\n2s,0.0625\n2.75 s,15000\n",
+        CLEAN.replace("t,y\n", "t,y\n# run 1, morning\n"),
+        CLEAN.replace("t,y\n", "t,y\nseconds,Newtons\n"),
+        CLEAN.replace("\n", ",\n").replace("y,", "y"),
+        "# " + CLEAN.replace(",", " ").replace("y\n", "y\n# calibrated data\n"),
+        "who,t,y\nA,0.5,1200\nMax,1.25,-4.5\nB,2,0.0625\nC,2.75,15000\nAvg,1,2\nSD,3,4\nn,4,4\n",
         "\ufeff" + CLEAN,
         "# " + CLEAN.replace(",", " "),
         "Run 7, by Ada\nGain,5\n\n" + CLEAN,
@@ -86,6 +92,7 @@ def test_missing_values_and_stray_words_cost_only_their_rows():
         ("a,b\nred,green\nblue,grey\n", "no column holds numbers"),
         ("PK\x03\x04\x00\x00", "not a text table"),
         ("x;y\n1;1,234\n2;2,345\n3;3,456\n", "'1,234' could have a decimal comma"),
+        ("t,n\n1,950\n2,1,200\n3,1,500\n4,2,100\n", "line 1 has 2 names, but the rows have 3"),
         ("x,y\n1,2\n2,3\n3,4,5\n4,5\n5,6\n", "line 4 does not have 2 cells"),
         ("x z y\n1 2 3\n2 3 4\n\n3 5\n4 5 6\n", "line 5 does not have 3 cells"),
         ("x,y\n1,2\n2,3\n3,4\n\nu,v\n4,5\n5,6\n", "line 6 starts a second table"),
@@ -104,6 +111,14 @@ def test_what_cannot_be_read_safely_is_refused(text, complaint):
         ("x,y,y_err", "y", ("x",), "y_err"),
         ("x,y,sigma_y", "y", ("x",), "sigma_y"),
         ("x,y,sigma", "y", ("x",), "sigma"),
+        ("x,y,dy", "y", ("x",), "dy"),
+        ("x,y,±", "y", ("x",), "±"),
+        ("x,y,std dev", "y", ("x",), "std dev"),
+        ("x,y_mean,y_std", "y_mean", ("x",), "y_std"),
+        ("t,Volts,volts_err", "Volts", ("t",), "volts_err"),
+        ("t,Range (m),Uncertainty in range (m)", "Range (m)", ("t",), "Uncertainty in range (m)"),
+        ("t,do,dose", "dose", ("t", "do"), None),
+        ("Vg,Id,y", "y", ("Vg", "Id"), None),
         ("x,y,x_err", "y", ("x",), None),
         ("x,sigma,y", "y", ("x", "sigma"), None),
     ],
@@ -125,3 +140,29 @@ def test_weights_follow_the_loss():
         "relative": [0.5, 0.25, 0.2],
     }.items():
         np.testing.assert_allclose(pose(table, choose_aim(table, loss=loss)).weights, weights)
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [
+        ("x,y,dx,dy\n1,2,0.1,0.5\n2,40,0.1,0.25\n3,50,0.1,0.1\n", [2, 4, 10]),
+        ("x,y,y_err (%)\n1,2,5\n2,40,5\n3,50,10\n", [10, 0.5, 0.2]),
+        ("x,y,err_lo,err_hi\n1,2,0.1,0.5\n2,40,0.1,0.2\n3,50,0.2,0.1\n", [1, 1, 1]),
+        ("x,y\n1,1e-6\n2,1\n3,1e6\n", [1e6, 1, 1e-6]),
+        ("x,y\n1,-1e-6\n2,1\n3,1e6\n", [1, 1, 1]),
+        ("x,y,,\n1,2,slope,2\n2,4,,\n3,6,,\n", [1, 1, 1]),
+    ],
+)
+def test_the_default_weights_suit_the_table(text, weights):
+    table = read(text)
+    problem = pose(table, choose_aim(table))
+    assert (problem.aim.target, problem.aim.inputs) == ("y", ("x",))
+    np.testing.assert_allclose(problem.weights, weights)
+
+
+def test_numbers_may_be_names():
+    assert numbers(read("nm,300,400\n1,2,3\n4,5,6\n")) == {
+        "nm": [1, 4],
+        "300": [2, 5],
+        "400": [3, 6],
+    }

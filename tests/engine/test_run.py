@@ -2,7 +2,7 @@ import numpy as np
 import psutil
 import pytest
 
-from srtui.engine.problem import choose_aim
+from srtui.engine.aiming import choose_aim
 from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.loop import Run
@@ -119,6 +119,15 @@ def test_verdicts_belong_to_a_target_and_return_with_it(start):
     assert not other.verdicts and {c.key for c in other.shown} == {"?*y", "?*y**?"}
     run.send(events.ChangeAim(first.work.aim))
     assert watcher.until(lambda s: s.work.aim.target == "y").answer.key == "?*x"
+    run.send(events.Judge("?*x", "accepted", run.latest.problem.revision))  # changes nothing
+    run.send(events.Undo())
+    assert watcher.until(lambda _: True, events.Judged).verdict is None
+
+
+def test_plain_fits_find_the_inputs_that_matter_among_many(start):
+    columns = {f"v{i}": np.random.default_rng(i).uniform(1, 2, 400) for i in range(60)}
+    table = table_of(columns | {"y": 3 * columns["v40"] + columns["v55"] + 1})
+    assert start(PLAIN_FITS, table=table)[1].until_ended().answer.text == "3*v40 + 1*v55 + 1"
 
 
 def test_a_judged_candidate_is_refitted_under_another_loss(start):

@@ -112,3 +112,19 @@ def test_the_screen_keeps_the_digits_that_the_fit_needs():
 def test_a_formula_with_a_constant_for_every_row_is_no_candidate():
     few = problem_of({"x": [1, 2, 3], "y": [2, 7, 1]})
     assert candidate_of(few, "c*x**2 + c*x + c") is None
+
+
+@pytest.mark.parametrize(
+    ("y", "law"), [([1, 16, 21.5, 17, 2.4], "c*x**2 + c*x + c"), ([12.1, 13.9, 16.2], "c*x + c")]
+)
+def test_a_few_rows_are_enough_for_a_clear_law(y, law):
+    few = problem_of({"x": range(len(y)), "y": y})
+    trajectory, expected, *_ = trajectory_of(law, "c", "c*x", problem=few)
+    assert trajectory.answer() is expected
+
+
+def test_large_rows_do_not_make_a_fit_exact_that_misses_the_small_ones():
+    x = np.geomspace(1, 1000, 25).round()
+    y = [float(f"{value:.4g}") for value in 2.137 * x**3 + 50]
+    assert not candidate_of(problem_of({"x": x, "y": y}, loss="plain"), "c*x**c").exact
+    assert candidate_of(problem_of({"x": x, "y": y}), "c*x**3 + c").exact

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from srtui.engine.aiming import choose_aim
 from srtui.engine.errors import SrtuiError
-from srtui.engine.problem import choose_aim
 from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.inquiry import Inquiry

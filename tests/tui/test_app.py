@@ -76,7 +76,7 @@ async def test_the_screen_shows_data_fit_and_constants(opened, size):
         text = await until(pilot, "Stopped")
     for part in ("target y from x", "30 rows + 1 left out", "residual against x", "RMS error"):
         assert part in text
-    for part in ("▸ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0", "a accept", "q quit"):
+    for part in ("▸★ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0", "a accept", "q quit"):
         assert part in text
 
 
