@@ -42,7 +42,7 @@ def r2_in_words(r2: float) -> str:
     if r2 == 1:
         return "1"
     if r2 <= -10:
-        return f"{r2:.2g}"
+        return _plain(r2, 2)
     places = 6 if r2 > 0.999 else 4
     return f"{math.floor(r2 * 10**places + 1e-9 * (r2 < 0.5)) / 10**places:.{places}f}"
 

@@ -17,8 +17,9 @@ from srtui.engine.run.work import Progress
 Deliver: TypeAlias = Callable[[Process, object], None]
 
 MOST_CRASHES = 3
-# The screen comes first, then the fits, then new proposals.
-_FITTER_NICENESS, _SOURCE_NICENESS = 5, 12
+# The screen comes first, then the fits, then new proposals. Much lower, and any other job on
+# the machine would starve them.
+_FITTER_NICENESS, _SOURCE_NICENESS = 2, 4
 _FAIR_MOMENT = 0.5  # seconds
 _FITS_IN_FLIGHT = 4  # few, so that a change of problem leaves little stale work
 
@@ -28,6 +29,8 @@ def _threads(count: int) -> dict[str, str]:
         "OMP_NUM_THREADS": str(count),
         "MKL_NUM_THREADS": str(count),
         "OPENBLAS_NUM_THREADS": "1",
+        # On a shared machine, threads that spin while they wait for each other all but stop.
+        "OMP_WAIT_POLICY": "PASSIVE",
     }
 
 
