@@ -1,6 +1,7 @@
 """The run's side of each worker: what it has been given, and what to do when it dies."""
 
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -19,7 +20,7 @@ Deliver: TypeAlias = Callable[[Process, object], None]
 MOST_CRASHES = 3
 # The screen comes first, then the fits, then new proposals. Much lower, and any other job on
 # the machine would starve them.
-_FITTER_NICENESS, _SOURCE_NICENESS = 2, 4
+_FITTER_NICENESS, _SOURCE_NICENESS = 4, 8
 _FAIR_MOMENT = 0.5  # seconds
 _FITS_IN_FLIGHT = 4  # few, so that a change of problem leaves little stale work
 
@@ -29,8 +30,9 @@ def _threads(count: int) -> dict[str, str]:
         "OMP_NUM_THREADS": str(count),
         "MKL_NUM_THREADS": str(count),
         "OPENBLAS_NUM_THREADS": "1",
-        # On a shared machine, threads that spin while they wait for each other all but stop.
-        "OMP_WAIT_POLICY": "PASSIVE",
+        # Beside one other busy process, the default of 300,000 slows a model over tenfold.
+        # On an idle machine, not spinning at all costs it up to half its speed.
+        "GOMP_SPINCOUNT": os.environ.get("GOMP_SPINCOUNT", "8000"),
     }
 
 
