@@ -27,7 +27,9 @@ class Assessor:
         self._fitter = Fitter(problem.columns, target, problem.weights, seed)
         self._deviation = root_mean_square(target - target.mean()) if np.ptp(target) else 0.0
         sample = problem.sample
-        self._target_rounding = rounding_error(sample.target.values)
+        sizes = np.abs(sample.target.values)
+        arithmetic = 10 * ARITHMETIC_NOISE * (sizes + (np.median(sizes) or sizes.max()))
+        self._target_noise = rounding_error(sample.target.values) + arithmetic
         self._input_rounding = {
             symbol: rounding_error(values)
             for symbol, values in sample.columns.items()
@@ -71,9 +73,7 @@ class Assessor:
         # Data written with two digits is met to its rounding by many a wrong formula.
         if scatter > 1e-2 * sample.spread:
             return False
-        sizes = np.abs(sample.target.values)
-        typical = np.median(sizes) or sizes.max()
-        noise = self._target_rounding + 10 * ARITHMETIC_NOISE * (sizes + typical)
+        noise = self._target_noise
         predicted = sample.predict(formula)
         for symbol in variable_names(formula) & self._input_rounding.keys():
             nudged = {symbol: sample.columns[symbol] + self._input_rounding[symbol]}

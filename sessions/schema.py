@@ -16,6 +16,8 @@ FORMAT: Final = "srtui-session"
 VERSION: Final = 1
 MOST_EMBEDDED_CELLS = 200_000
 
+Sources = tuple[Literal["llm", "botfip", "search"], ...]
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
@@ -47,7 +49,7 @@ class DataRecord(Record):
 
 class Settings(Record):
     model: str | None = None
-    sources: tuple[Literal["llm", "botfip", "search"], ...] | None = None  # None for all
+    sources: Sources | None = None  # None for all
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
 

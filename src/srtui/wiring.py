@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from srtui.engine.aiming import choose_aim
 from srtui.engine.candidate import Proposal
@@ -26,7 +25,7 @@ from srtui.sessions import shelf
 from srtui.sessions.journal import Journal
 from srtui.sessions.loading import Session, load_session
 from srtui.sessions.saving import Saver
-from srtui.sessions.schema import Settings
+from srtui.sessions.schema import Settings, Sources
 
 _MOST_DEFAULT_JOBS = 8
 
@@ -40,7 +39,7 @@ class Options:
     inputs: Sequence[str] | None = None
     loss: Loss | None = None
     model: str | None = None
-    sources: tuple[Literal["llm", "botfip", "search"], ...] | None = None
+    sources: Sources | None = None
     formula: str | None = None
     start: Mapping[str, float] = field(default_factory=dict)
     time: float | None = None
@@ -62,7 +61,7 @@ class Options:
 
 
 class Job:
-    """A run and the file that keeps it. Nothing is written before `start`."""
+    """A run and the file that keeps it, which is locked at once and written only after `start`."""
 
     def __init__(
         self, options: Options, default_budget: Budget, table: Table | None = None
