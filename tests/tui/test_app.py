@@ -31,12 +31,16 @@ def screen(app):
     return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
 
 
-async def until(pilot, wanted):
+async def until(pilot, *wanted):
+    """The first screen with all that is wanted. Widgets settle one by one, so name each part."""
     deadline = time.monotonic() + PATIENCE
-    while wanted not in screen(pilot.app):
-        assert time.monotonic() < deadline, f"{wanted} never showed:\n{screen(pilot.app)}"
+    while True:
+        text = screen(pilot.app)
+        missing = [part for part in wanted if part not in text]
+        if not missing:
+            return text
+        assert time.monotonic() < deadline, f"{missing} never showed:\n{text}"
         await pilot.pause(0.02)
-    return screen(pilot.app)
 
 
 @pytest.fixture
@@ -72,12 +76,10 @@ def selected(pilot):
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 async def test_the_screen_shows_data_fit_and_constants(opened, size):
+    data = "target y from x", "30 rows + 1 left out", "residual against x"
+    fit = "RMS error", "▸★ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0"
     async with opened(LAW + "7,NA\n", size) as pilot:
-        text = await until(pilot, "Stopped")
-    for part in ("target y from x", "30 rows + 1 left out", "residual against x", "RMS error"):
-        assert part in text
-    for part in ("▸★ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0", "a accept", "q quit"):
-        assert part in text
+        await until(pilot, "Stopped", *data, *fit, "a accept", "q quit")
 
 
 async def test_accept_reject_and_undo(opened):
@@ -119,37 +121,34 @@ async def test_earlier_work_is_offered(opened):
         await pilot.press("a")
         await until(pilot, "✓ yes")
     async with opened() as pilot:
-        assert "1 verdict" in await until(pilot, "earlier work")
+        await until(pilot, "earlier work", "1 verdict")
         await pilot.press("enter")
         await until(pilot, "✓ yes")
     async with opened() as pilot:
-        await until(pilot, "earlier work")
+        await until(pilot, "earlier work", "Start afresh")
         await pilot.press("down", "enter")
-        assert "✓ yes" not in await until(pilot, "Stopped")
+        assert "✓ yes" not in await until(pilot, "Stopped", "▸★")
 
 
 async def test_headers_stay_text(opened):
     text = LAW.replace("x,y", "a [/s],[b]\x1b[2J [K]")
     async with opened(text, (160, 48)) as pilot:
-        assert "[K] against a [/s]" in await until(pilot, "Stopped")
+        await until(pilot, "Stopped", "[K] against a [/s]")
         await pilot.press("t")
-        assert r"[b]\x1b[2J [K]" in await until(pilot, "Which column")
-        assert "\x1b" not in screen(pilot.app)
+        assert "\x1b" not in await until(pilot, "Which column", r"[b]\x1b[2J [K]")
 
 
 async def test_several_inputs_show_predicted_against_observed(opened):
     u, v = np.random.default_rng(0).uniform(1, 2, (2, 500))
     async with opened(csv_text({"u": u, "v": v, "w": u * v**2, "w_err": u**8})) as pilot:
-        text = await until(pilot, "the fit is exact")
-    assert "predicted against observed w" in text and "weighted by w_err" in text
+        await until(pilot, "the fit is exact", "predicted against observed w", "weighted by w_err")
 
 
 async def test_a_model_that_fails_is_explained_on_screen_and_in_the_help(opened):
     async with opened(model="absent.gguf", size=(160, 48)) as pilot:
-        await until(pilot, "stopped")
-        assert "there is no file absent.gguf" in screen(pilot.app)
+        await until(pilot, "stopped", "there is no file absent.gguf")
         await pilot.press("question_mark")
-        assert "Messages" in await until(pilot, "Undo the last verdict")
+        await until(pilot, "Undo the last verdict", "Messages")
 
 
 @pytest.mark.parametrize("size", [(20, 6), (40, 12), (300, 100)])
@@ -164,11 +163,10 @@ async def test_no_size_breaks_it(opened, size):
 
 async def test_a_question_is_put_and_space_pauses():
     async with scripted("ask", "c*x", "dawdle") as pilot:
-        await until(pilot, "May I?")
+        await until(pilot, "May I?", "Yes")
         await pilot.press("down", "enter")
         await until(pilot, "iteration")
         await pilot.press("space")
-        await until(pilot, "paused")
-        await until(pilot, "space go on")
+        await until(pilot, "paused", "space go on")
         await pilot.press("space")
         await until(pilot, "running")

@@ -23,6 +23,8 @@ def test_judge_quit_and_resume_with_a_real_model(gguf_file, tmp_path):
     with Terminal("data.csv", "--model", gguf_file, "--session", "work.json") as terminal:
         terminal.wait_for("target y from x", "●", "q quit")
         terminal.wait_for("smol.gguf on", "seed round")
+        # The model may be ready before the fitter is, and two verdicts need two candidates.
+        wait_for(lambda: terminal.read(0.1) and terminal.text.count(" search ") > 1)
         terminal.press(" ")
         terminal.wait_for("paused")
         terminal.press("a")
