@@ -9,6 +9,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 import numpy as np
+import psutil
 
 from srtui.engine.aiming import choose_aim
 from srtui.engine.assess import Assessor
@@ -126,6 +127,13 @@ class Watcher:
     @property
     def notes(self):
         return [event.text for event in self.seen if isinstance(event, Note)]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_for(test):

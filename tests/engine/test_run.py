@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import psutil
 import pytest
@@ -8,14 +10,22 @@ from srtui.engine.run.budget import Budget
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Progress, Work
 from srtui.engine.search.plain import PLAIN_FITS
-from tests.support import Watcher, noisy_power_law, scripted_plan, table_of, wait_for
+from tests.support import (
+    PATIENCE,
+    Watcher,
+    is_alive,
+    noisy_power_law,
+    scripted_plan,
+    table_of,
+    wait_for,
+)
 
 TABLE = table_of(noisy_power_law())
 ENDLESS = scripted_plan("c*X**c", "c*X", "dawdle")
 
 
 def workers():
-    return [child for child in psutil.Process().children() if child.status() != "zombie"]
+    return list(filter(is_alive, psutil.Process().children()))
 
 
 @pytest.fixture
@@ -58,7 +68,12 @@ def test_a_stalled_run_ends_and_can_go_on(start):
 
 
 def test_the_clock_ends_a_round_that_would_not(start):
-    end = start(scripted_plan("c*x", *["dawdle"] * 100_000), seconds=3)[1].until_ended()
+    run, watcher = start(scripted_plan("c*x", *["dawdle"] * 100_000), seconds=1)
+    deadline = time.monotonic() + PATIENCE
+    while not (end := watcher.until_ended()).answer:  # a source may be slow to start
+        assert time.monotonic() < deadline
+        run.send(events.PauseOrGoOn())
+        watcher.until(lambda snapshot: snapshot.state == "running")
     assert (end.state, end.answer.form) == ("spent", "c1*x")
 
 

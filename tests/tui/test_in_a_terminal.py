@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from srtui.sessions.loading import load_session
-from tests.support import csv_text, noisy_power_law, wait_for
+from tests.support import csv_text, is_alive, noisy_power_law, wait_for
 from tests.terminal import Terminal
 
 
@@ -53,4 +53,4 @@ def test_a_dropped_connection_keeps_the_verdict_and_leaves_no_worker(blow, tmp_p
         wait_for(lambda: not terminal.process.isalive())
     assert load_session(tmp_path / "work.json").work.verdicts == {"y": {"?*x**?": "accepted"}}
     assert workers
-    wait_for(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers))
+    wait_for(lambda: not any(map(is_alive, workers)))
