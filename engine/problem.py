@@ -96,7 +96,8 @@ class Problem:
         def ranks(column: Column) -> Floats:
             return np.searchsorted(np.sort(column.values), column.values) / self.rows
 
-        target = ranks(self.target) - ranks(self.target).mean()
+        target = ranks(self.target)
+        target -= target.mean()
         return np.array([12 * abs(np.mean(ranks(column) * target)) for column in self.inputs])
 
     @cached_property
