@@ -19,7 +19,6 @@ _OF_A_COLUMN = re.compile(
     rf"(.+?)(?:_(?:{_WORD})|err(?:or)?){_SIDE}|(?:(?:{_WORD}|[eu])_(?:in_|of_|on_)?|err|sigma|σ)(.+)"
 )
 _BARE = re.compile(rf"(?:{_WORD}){_SIDE}|±|\+/?-")
-_DECADES_FOR_RELATIVE = 3
 
 
 def choose_aim(
@@ -49,7 +48,7 @@ def choose_aim(
         raise SrtuiError(f"a weighted loss needs one column such as '{explained.symbol}_err'")
     if loss is None and len(own) == 1:
         loss = "weighted"
-    loss = loss or ("relative" if _spans_decades(explained.values) else "plain")
+    loss = loss or "auto"
     in_order = tuple(column.name for column in table.columns if column in chosen)
     return Aim(explained.name, in_order, loss, own[0] if loss == "weighted" else None)
 
@@ -61,15 +60,6 @@ def _well_filled(columns: list[Column], beside: Floats) -> list[Column]:
     return [
         column for column, count in zip(columns, counts, strict=True) if count > half
     ] or columns
-
-
-def _spans_decades(values: Floats) -> bool:
-    """Whether plain least squares would in effect fit only the few largest rows."""
-    values = values[np.isfinite(values)]
-    if not (np.all(values > 0) or np.all(values < 0)):
-        return False
-    low, high = np.percentile(np.log10(np.abs(values)), [10, 90])
-    return bool(high - low > _DECADES_FOR_RELATIVE)
 
 
 def _uncertainties(columns: list[Column]) -> dict[Column, Column]:

@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and one measure of their size."""
+"""Names for the array types used throughout, and two measures of their size."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,3 +14,9 @@ def root_mean_square(values: Floats) -> float:
     if not 0 < largest < np.inf:
         return largest
     return largest * float(np.sqrt(np.mean(np.square(values / largest))))
+
+
+def typical_size(values: Floats) -> float:
+    """The geometric mean of the sizes that are not zero, or 1 if there are none."""
+    sizes = np.abs(values[values != 0])
+    return float(np.exp(np.mean(np.log(sizes)))) if len(sizes) else 1.0

@@ -7,17 +7,23 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, Integers, Mask, root_mean_square
+from srtui.engine.arrays import Floats, Integers, Mask, root_mean_square, typical_size
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.canonical import canonical
 from srtui.engine.formula.tree import Node, evaluate, fresh_names
+from srtui.engine.noise import NoiseGauge
 from srtui.engine.text import counted
 
-Loss: TypeAlias = Literal["plain", "relative", "weighted"]
+Loss: TypeAlias = Literal["auto", "plain", "relative", "weighted"]
 
 MIN_ROWS = 3
+# Relative errors below this come from the arithmetic, and say nothing about the formula.
+ARITHMETIC_NOISE = 1e-13
 _SAMPLE_ROWS = 1000
+_FEWEST_TO_HOLD_OUT, _HELD_OUT_SHARE, _MOST_HELD_OUT = 100, 0.1, 10_000
+_MOST_SOURCE_ROWS, _MOST_SOURCE_CELLS = 16_000, 2_000_000
+_MOST_EXTREMES = 12  # inputs
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Problem:
     @property
     def loss_name(self) -> str:
         names = {"plain": "RMS error", "relative": "relative RMS", "weighted": "weighted RMS"}
-        return names[self.aim.loss]
+        return names.get(self.aim.loss, "typical error")
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -79,15 +85,53 @@ class Problem:
 
     @cached_property
     def magnitude(self) -> float:
-        """The error of answering zero."""
-        return root_mean_square(self.target.values * self.weights)
+        """The size of the target, on the scale of the errors. Never zero."""
+        if self.aim.loss == "auto":
+            return typical_size(self.sample.target.values)
+        return root_mean_square(self.target.values * self.weights) or 1.0
+
+    @property
+    def finest(self) -> float:
+        """Errors below this are all alike."""
+        return ARITHMETIC_NOISE * self.magnitude
 
     @cached_property
     def spread(self) -> float:
         """The error of the best constant or, where the target is one, its size. Never zero."""
         target = self.target.values
+        if not np.ptp(target):
+            return self.magnitude
         mean = np.average(target, weights=np.square(self.weights / self.weights.max()))
-        return self.error_of(np.full(self.rows, mean)) if np.ptp(target) else self.magnitude or 1.0
+        spread = self.error_of(np.full(self.rows, mean))
+        if self.aim.loss == "auto":  # where a few huge rows must not set the scale
+            sample = self.sample.target.values
+            return min(spread, 2 * typical_size(sample - np.median(sample)), 2 * self.magnitude)
+        return spread
+
+    @cached_property
+    def gauge(self) -> NoiseGauge:
+        stated = None if self.aim.loss == "auto" else self.weights
+        return NoiseGauge(self.target.values, self.finest, stated)
+
+    @cached_property
+    def held_out(self) -> Integers:
+        """Rows that no source sees, where there are enough to spare."""
+        if self.rows < _FEWEST_TO_HOLD_OUT:
+            return np.empty(0, np.int64)
+        count = min(int(_HELD_OUT_SHARE * self.rows), _MOST_HELD_OUT)
+        rows = np.random.default_rng(1).choice(self.rows, count, replace=False)
+        # The sources need the extremes, where a formula may turn undefined.
+        return np.setdiff1d(rows, self._extremes(self.target, *self.inputs[:_MOST_EXTREMES]))
+
+    @cached_property
+    def for_sources(self) -> "Problem":
+        """Rows that are not held out, as many as a source can use, in a random order."""
+        rows = np.delete(np.arange(self.rows), self.held_out)
+        most = max(_SAMPLE_ROWS, min(_MOST_SOURCE_ROWS, _MOST_SOURCE_CELLS // len(self.inputs)))
+        chosen = np.random.default_rng(2).choice(rows, min(most, len(rows)), replace=False)
+        extremes = self._extremes(self.target, *self.inputs[:_MOST_EXTREMES])
+        chosen = np.concatenate([chosen, np.setdiff1d(extremes, chosen)])
+        return self.on_rows(chosen)
 
     @cached_property
     def relevance(self) -> Floats:
@@ -106,11 +150,16 @@ class Problem:
         if self.rows <= _SAMPLE_ROWS:
             return self
         rows = np.random.default_rng(0).choice(self.rows, _SAMPLE_ROWS, replace=False)
-        outer = (self.target.values, self.inputs[0].values)
-        rows = np.union1d(rows, [end(v) for v in outer for end in (np.argmin, np.argmax)])
+        return self.on_rows(np.union1d(rows, self._extremes(self.target, self.inputs[0])))
+
+    def on_rows(self, rows: Integers) -> "Problem":
         target, *inputs = (_on_rows(column, rows) for column in (self.target, *self.inputs))
         mask = np.ones(len(rows), dtype=np.bool_)
         return Problem(self.aim, self.revision, target, tuple(inputs), self.weights[rows], mask)
+
+    @staticmethod
+    def _extremes(*columns: Column) -> Integers:
+        return np.unique([end(c.values) for c in columns for end in (np.argmin, np.argmax)])
 
     def canonical(self, skeleton: Node) -> Node:
         return canonical(skeleton, self._symbols, self._positive)
@@ -127,7 +176,7 @@ def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
     """Gather the rows that have every number that `aim` needs."""
     used = [table.column(name) for name in (aim.target, *aim.inputs)]
     scale = np.ones(table.rows)
-    if aim.loss != "plain":
+    if aim.loss in ("relative", "weighted"):
         divisor = table.column(aim.uncertainty or aim.target)
         scale = np.abs(divisor.values)
         if divisor.unit == "%" != used[0].unit:

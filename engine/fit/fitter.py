@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,10 +58,21 @@ class Fitter:
         for place, column in enumerate(inputs.values()):
             self._inputs[place] = column[order]
         self._target = target[order].astype(np.float64)
-        self._unit = root_mean_square(target * weights) or 1.0
-        self._weights = weights[order] / self._unit
+        self._order = order
+        self._weigh(weights)
         self._turns = np.zeros((len(inputs), PEAKS))
-        self._has_spectrum = False
+
+    def reweighted(self, weights: Floats) -> "Fitter":
+        """A fitter that shares these rows. A weight of zero leaves a row out."""
+        other = copy(self)
+        other._weigh(weights)
+        return other
+
+    def _weigh(self, weights: Floats) -> None:
+        weights = weights[self._order]
+        self._unit = root_mean_square(self._target * weights) or 1.0
+        self._weights = weights / self._unit
+        self._rows_in_use = int(np.count_nonzero(weights))
 
     def fit(
         self, skeleton: Node, guidance: Guidance | None = None, effort: Effort = QUICK
@@ -69,7 +81,8 @@ class Fitter:
         if guidance and guidance.fixed:
             skeleton = with_values(skeleton, guidance.fixed)
         program, names = assemble(skeleton, self._places)
-        if not self._has_spectrum and not _ANGLE_OPCODES.isdisjoint(program.code[:, 0].tolist()):
+        has_angle = not _ANGLE_OPCODES.isdisjoint(program.code[:, 0].tolist())
+        if has_angle and not self._turns.any():
             self._find_spectrum()
         result = np.empty((3, len(names)))
         squares = race(
@@ -86,8 +99,8 @@ class Fitter:
         values, spreads, leverages = result.tolist()
         if squares == math.inf or not all(map(math.isfinite, values)):
             return None
-        rows = len(self._target)
-        scatter = math.sqrt(squares / (rows - len(names))) if rows > len(names) else math.nan
+        rows, spare = len(self._target), self._rows_in_use - len(names)
+        scatter = math.sqrt(squares / spare) if spare > 0 else math.nan
         errors = (spread * scatter for spread in spreads)
         rounding = _EPSILON * math.hypot(*leverages)
         return Fit(
@@ -103,7 +116,6 @@ class Fitter:
     def _find_spectrum(self) -> None:
         for place, column in enumerate(self._inputs):
             self._turns[place] = strongest_turns(column, self._target, np.ptp(column[:GUIDE_ROWS]))
-        self._has_spectrum = True
 
 
 def _limits(names: list[str], guidance: Guidance | None) -> Floats:

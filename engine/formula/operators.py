@@ -25,6 +25,8 @@ class Domain(IntEnum):
 @dataclass(frozen=True)
 class Operator:
     name: str
+    # The nats that it adds to a formula's description: the rarer in laws, the more.
+    cost: float
     value: Callable[..., Any]
     # One partial derivative an argument. Each takes the arguments, then the operator's value.
     slopes: tuple[Callable[..., Any], ...]
@@ -75,45 +77,59 @@ _LOG_10 = math.log(10)
 _ERF_SLOPE_AT_ZERO = 2 / math.sqrt(math.pi)
 
 _TABLE = (
-    Operator("+", np.add, (lambda u, v, f: 1.0, lambda u, v, f: 1.0)),
-    Operator("-", np.subtract, (lambda u, v, f: 1.0, lambda u, v, f: -1.0)),
-    Operator("*", np.multiply, (lambda u, v, f: v, lambda u, v, f: u)),
-    Operator("/", np.divide, (lambda u, v, f: 1 / v, lambda u, v, f: -f / v)),
-    Operator("**", power, (lambda u, v, f: v * f / u, lambda u, v, f: f * log(u)), aliases=("^",)),
-    Operator("neg", np.negative, (lambda u, f: -1.0,), degree=1),
-    Operator("sqrt", np.sqrt, (lambda u, f: 0.5 / f,), Domain.POSITIVE, degree=1 / 2),
+    Operator("+", 1.0, np.add, (lambda u, v, f: 1.0, lambda u, v, f: 1.0)),
+    Operator("-", 1.0, np.subtract, (lambda u, v, f: 1.0, lambda u, v, f: -1.0)),
+    Operator("*", 0.6, np.multiply, (lambda u, v, f: v, lambda u, v, f: u)),
+    Operator("/", 0.6, np.divide, (lambda u, v, f: 1 / v, lambda u, v, f: -f / v)),
+    Operator(
+        "**", 0.4, power, (lambda u, v, f: v * f / u, lambda u, v, f: f * log(u)), aliases=("^",)
+    ),
+    Operator("neg", 0.1, np.negative, (lambda u, f: -1.0,), degree=1),
+    Operator("sqrt", 1.5, np.sqrt, (lambda u, f: 0.5 / f,), Domain.POSITIVE, degree=1 / 2),
     # SymPy's own cbrt is complex below zero.
     Operator(
         "cbrt",
+        3.0,
         np.cbrt,
         (lambda u, f: f / (3 * u),),
         degree=1 / 3,
         sympy="(sign({0})*abs({0})**(1/3))",
     ),
-    Operator("exp", exp, (lambda u, f: f,)),
-    Operator("log", log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
+    Operator("exp", 2.0, exp, (lambda u, f: f,)),
+    Operator("log", 2.0, log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
     Operator(
         "log10",
+        2.5,
         lambda u: log(u) / _LOG_10,
         (lambda u, f: 1 / (u * _LOG_10),),
         Domain.POSITIVE,
         sympy="(log({0})/log(10))",
     ),
-    Operator("abs", np.abs, (lambda u, f: np.sign(u),), degree=1),
-    Operator("sin", sin, (lambda u, f: cos(u),), Domain.ANGLE),
-    Operator("cos", cos, (lambda u, f: -sin(u),), Domain.ANGLE),
-    Operator("tan", lambda u: sin(u) / cos(u), (lambda u, f: 1 + f * f,)),
+    Operator("abs", 3.0, np.abs, (lambda u, f: np.sign(u),), degree=1),
+    Operator("sin", 2.5, sin, (lambda u, f: cos(u),), Domain.ANGLE),
+    Operator("cos", 2.5, cos, (lambda u, f: -sin(u),), Domain.ANGLE),
+    Operator("tan", 4.0, lambda u: sin(u) / cos(u), (lambda u, f: 1 + f * f,)),
     Operator(
-        "asin", np.arcsin, (lambda u, f: 1 / np.sqrt(1 - u * u),), Domain.UNIT, aliases=("arcsin",)
+        "asin",
+        4.0,
+        np.arcsin,
+        (lambda u, f: 1 / np.sqrt(1 - u * u),),
+        Domain.UNIT,
+        aliases=("arcsin",),
     ),
     Operator(
-        "acos", np.arccos, (lambda u, f: -1 / np.sqrt(1 - u * u),), Domain.UNIT, aliases=("arccos",)
+        "acos",
+        4.5,
+        np.arccos,
+        (lambda u, f: -1 / np.sqrt(1 - u * u),),
+        Domain.UNIT,
+        aliases=("arccos",),
     ),
-    Operator("atan", np.arctan, (lambda u, f: 1 / (1 + u * u),), aliases=("arctan",)),
-    Operator("sinh", np.sinh, (lambda u, f: (exp(u) + exp(-u)) / 2,)),
-    Operator("cosh", lambda u: (exp(u) + exp(-u)) / 2, (lambda u, f: f * tanh(u),)),
-    Operator("tanh", tanh, (lambda u, f: 1 - f * f,)),
-    Operator("erf", erf, (lambda u, f: _ERF_SLOPE_AT_ZERO * exp(-u * u),)),
+    Operator("atan", 4.0, np.arctan, (lambda u, f: 1 / (1 + u * u),), aliases=("arctan",)),
+    Operator("sinh", 4.5, np.sinh, (lambda u, f: (exp(u) + exp(-u)) / 2,)),
+    Operator("cosh", 4.5, lambda u: (exp(u) + exp(-u)) / 2, (lambda u, f: f * tanh(u),)),
+    Operator("tanh", 3.2, tanh, (lambda u, f: 1 - f * f,)),
+    Operator("erf", 5.0, erf, (lambda u, f: _ERF_SLOPE_AT_ZERO * exp(-u * u),)),
 )
 
 OPERATORS = {operator.name: operator for operator in _TABLE}

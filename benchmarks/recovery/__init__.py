@@ -1,0 +1,1 @@
+"""How often, and how soon, srtui and Operon find the true law."""

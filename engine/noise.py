@@ -1,0 +1,120 @@
+"""The noise that a fit's residuals show: constant or growing with the value, with outliers or not.
+
+Each row's standard deviation is taken as s·max(|f|, floor) for the fitted value f, or as s alone.
+An outlier could have fallen anywhere in the target's range, and must also be pointed out. The
+likeliest such account is chosen, and its likelihood is restated as one typical error: for constant
+noise with no outliers, that is just the root mean square.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from srtui.engine.arrays import Floats, Mask, root_mean_square
+
+_MOST_OUTLIERS = 0.08  # of the rows
+_NEAREST_OUTLIER = 4.0  # standard deviations
+# In nats, what it takes to believe in noise that is not constant.
+_PROPORTIONAL_COST, _MIXED_COST = 2.0, 4.0
+_FLOOR_QUANTILES = (0.1, 0.4, 0.75)
+_TINY = float(np.finfo(np.float64).tiny)
+
+
+@dataclass(frozen=True)
+class Noise:
+    floor: float | None = None  # None where the noise is constant
+    is_proportional: bool = False  # the floor lies below every row
+    limit: float | None = None  # a residual beyond this many `sizes` is an outlier
+
+    def sizes(self, predicted: Floats) -> Floats:
+        if self.floor is None:
+            return np.ones(len(predicted))
+        return np.maximum(np.abs(predicted), self.floor)
+
+    def is_outlier(self, target: Floats, predicted: Floats) -> Mask:
+        beyond: Mask = np.abs(target - predicted) / self.sizes(predicted) > (self.limit or np.inf)
+        return beyond
+
+
+class Weighing(NamedTuple):
+    """Weights for least squares, and the way from the error that they give to the typical error."""
+
+    noise: Noise
+    weights: Floats  # zero on outliers; the others have a geometric mean of 1
+    inliers: float  # their share of the rows
+    surcharge: float  # nats a row
+
+    def typical(self, weighted_rms: float) -> float:
+        spread = weighted_rms / math.sqrt(self.inliers)
+        return float(spread**self.inliers * math.exp(self.surcharge))
+
+
+class NoiseGauge:
+    def __init__(self, target: Floats, finest: float, stated: Floats | None = None) -> None:
+        """Errors below `finest` count as equal. With `stated` weights, nothing is inferred."""
+        self._stated = None if stated is None else Weighing(Noise(), stated, 1.0, 0.0)
+        self.unfitted = self._stated or Weighing(Noise(), np.ones(len(target)), 1.0, 0.0)
+        self._target = target
+        self._finest = finest
+        sizes = np.sort(np.abs(target[target != 0]))
+        self._models = [Noise()]
+        if len(sizes) and sizes[-1] > 1.5 * sizes[0]:
+            self._models.append(Noise(float(sizes[0]) / 2, is_proportional=True))
+            floors = {float(sizes[int(share * len(sizes))]) for share in _FLOOR_QUANTILES}
+            self._models += [Noise(floor) for floor in sorted(floors)]
+        reach = float(np.ptp(target)) or 1.0
+        # A Gaussian row costs log(s) + ½log(2πe), and every cost here leaves out that constant.
+        self._outlier_cost = math.log(reach) + math.log(len(target)) - 1.42
+
+    def likeliest(self, predicted: Floats, with_outliers: bool = True) -> Weighing:
+        if self._stated or not np.isfinite(predicted).all():
+            return self.unfitted
+        rows = len(predicted)
+        most = int(_MOST_OUTLIERS * rows) if with_outliers else 0
+        dropped = np.arange(most + 1)
+        kept, gaps = rows - dropped, np.abs(self._target - predicted)
+        best, lowest = self._models[0], math.inf
+        for model in self._models:
+            sizes = model.sizes(predicted)
+            misses, logs = gaps / sizes, np.log(sizes)
+            order = np.argsort(misses)
+            misses = misses[order]
+            unit = misses[rows - most - 1] or misses[-1] or 1.0
+            spreads = unit * np.sqrt(np.cumsum((misses / unit) ** 2)[kept - 1] / kept)
+            typical = np.log(spreads + _TINY) + np.cumsum(logs[order])[kept - 1] / kept
+            costs = kept * np.maximum(typical, math.log(self._finest))
+            costs += dropped * self._outlier_cost + _cost_of(model)
+            costs[1:][misses[kept[1:]] < _NEAREST_OUTLIER * spreads[1:]] = np.inf
+            count = int(np.argmin(costs))
+            if costs[count] < lowest:
+                lowest = costs[count]
+                limit = None
+                if count:
+                    limit = max(misses[rows - count] / 2, misses[rows - count - 1 :][:2].mean())
+                best = Noise(model.floor, model.is_proportional, limit and float(limit))
+        return self.weighing(best, predicted)
+
+    def weighing(self, noise: Noise, predicted: Floats) -> Weighing:
+        if noise == Noise():
+            return self.unfitted
+        weights = 1 / noise.sizes(predicted)
+        outliers = noise.is_outlier(self._target, predicted)
+        rows, count = len(weights), int(outliers.sum())
+        if count > rows / 2:  # they belong to another curve
+            return self.weighing(Noise(noise.floor, noise.is_proportional), predicted)
+        if noise.floor is not None:
+            weights /= math.exp(np.mean(np.log(weights[~outliers] if count else weights)))
+        weights[outliers] = 0.0
+        surcharge = (count * self._outlier_cost + _cost_of(noise)) / rows
+        return Weighing(noise, weights, 1 - count / rows, surcharge)
+
+    def typical_error(self, weighing: Weighing, predicted: Floats) -> float:
+        return weighing.typical(root_mean_square((self._target - predicted) * weighing.weights))
+
+
+def _cost_of(noise: Noise) -> float:
+    if noise.floor is None:
+        return 0.0
+    return _PROPORTIONAL_COST if noise.is_proportional else _MIXED_COST

@@ -1,0 +1,120 @@
+"""Fit shapes on one set of rows, and score them as the trajectory would."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from srtui.engine.arrays import Floats, typical_size
+from srtui.engine.fit.fitter import Fitter, Guidance
+from srtui.engine.fit.race import Effort
+from srtui.engine.formula.tree import fresh_names
+from srtui.engine.noise import Weighing
+from srtui.engine.problem import Problem
+from srtui.engine.ranking import complexity, length_of
+from srtui.engine.search.calculus import sum_values, term_values
+from srtui.engine.search.shape import Factor, Input, Shape, Term, key_of_shape, product, scaled
+from srtui.engine.search.spelling import refilled, to_tree
+
+# Enough to tell whether a shape is worth keeping, and enough to tell it from its closest rivals.
+ROUGH = Effort(starts=3, heat_steps=20, final_steps=2, tolerance=1e-4)
+FINE = Effort(starts=3, heat_steps=5, final_steps=80, tolerance=1e-9)
+_MOST_CONSTANTS = 24
+_REWEIGHINGS = 3
+_PROBE_ROWS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A fitted shape."""
+
+    shape: Shape
+    standard_errors: list[float]  # in the order of `refilled`; inf where the rows cannot say
+    weighing: Weighing
+    error: float
+    complexity: float
+    length: float  # of its description
+
+    @cached_property
+    def key(self) -> str:
+        return key_of_shape(self.shape)
+
+
+class Bench:
+    def __init__(self, problem: Problem, seed: int) -> None:
+        self.problem = problem
+        self.columns = problem.columns
+        self.target = problem.target.values
+        self.inputs = {
+            name: Input(name, bool(values.min() >= 0), f"{place:04}")
+            for place, (name, values) in enumerate(self.columns.items())
+        }
+        self.sizes = {name: typical_size(values) for name, values in self.columns.items()}
+        self.names = list(islice(fresh_names({problem.target.symbol, *self.columns}), 200))
+        self.fits = 0
+        self._probe_rows = self.first_rows(_PROBE_ROWS)
+        self._weighing = problem.gauge.unfitted
+        self._fitter = Fitter(self.columns, self.target, problem.weights, seed)
+
+    def variable(self, name: str, power: float = 1.0) -> Term:
+        return product(1.0, [Factor(self.inputs[name], power)], False)
+
+    def first_rows(self, count: int) -> dict[str, Floats]:
+        return {name: values[:count] for name, values in self.columns.items()}
+
+    def predict(self, shape: Shape) -> Floats:
+        return np.broadcast_to(sum_values(shape, self.columns), self.target.shape)
+
+    def probe(self, term: Term) -> Floats:
+        """Its values on a few rows."""
+        return np.atleast_1d(term_values(term, self._probe_rows))
+
+    def matched(self, term: Term, other: Term) -> Term:
+        """`term`, scaled to be about as large as `other`."""
+        ratios = np.sort(self.probe(other) / self.probe(term))
+        ratio = float(ratios[len(ratios) // 2])
+        return scaled(term, ratio if 0 < abs(ratio) < math.inf else 1.0)
+
+    def fit(self, shape: Shape, weighing: Weighing, effort: Effort = ROUGH) -> Trial | None:
+        """From the shape's own values. None if it is undefined, or says nothing for certain."""
+        skeleton, starts = to_tree(shape, self.names)
+        if len(starts) > min(_MOST_CONSTANTS, self.problem.rows * weighing.inliers - 2):
+            return None
+        if weighing is not self._weighing:
+            self._weighing, self._fitter = weighing, self._fitter.reweighted(weighing.weights)
+        self.fits += 1
+        fit = self._fitter.fit(skeleton, Guidance(starts), effort)
+        if fit is None or fit.fragile:
+            return None
+        error = max(weighing.typical(fit.error), self.problem.finest / 2)
+        form = complexity(skeleton, len(self.inputs))
+        errors = (fit.standard_errors[name] for name in starts)
+        return Trial(
+            refilled(shape, (fit.values[name] for name in starts)),
+            [math.inf if spread is None else spread for spread in errors],
+            weighing,
+            error,
+            form,
+            length_of(error, len(starts), form, self.problem),
+        )
+
+    def polished(self, trial: Trial) -> Trial:
+        """Fitted to the end, under the noise that its own residuals show."""
+        best = None
+        for _ in range(_REWEIGHINGS):
+            latest = best or trial
+            weighing = self.problem.gauge.likeliest(self.predict(latest.shape))
+            if best and weighing is best.weighing:
+                break
+            refitted = self.fit(latest.shape, weighing, FINE)
+            if refitted is None or (best and refitted.length > best.length):
+                break
+            best = refitted
+            if refitted.error > 0.97 * latest.error:
+                break
+        return best or trial
+
+    def is_exact(self, trial: Trial) -> bool:
+        return trial.error <= self.problem.finest

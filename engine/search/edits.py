@@ -1,0 +1,313 @@
+"""Small changes to a formula, drawn at random, each starting close to the curve that it had."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Domain
+from srtui.engine.search.bench import Bench
+from srtui.engine.search.shape import (
+    BRACKET,
+    Call,
+    Factor,
+    Input,
+    Rebuild,
+    Shape,
+    Term,
+    bracket,
+    called,
+    constant,
+    product,
+    remade,
+    scaled,
+    sums_in,
+    swapped,
+    times,
+)
+
+_ONE = constant(1.0)
+_POWERS = (-1, -1, 1, 1, -0.5, 0.5, -2, 2, -1.5, 1.5, 3, -3, 4, -4)
+_FUNCTIONS = [name for name in FUNCTIONS if name not in ("sqrt", "log10")]
+_FUNCTION_ODDS = [math.exp(-0.8 * OPERATORS[name].cost) for name in _FUNCTIONS]
+
+
+class Spot(NamedTuple):
+    """One term of one sum in a shape."""
+
+    shape: Shape
+    terms: Shape
+    rebuild: Rebuild
+    place: int
+
+    @property
+    def term(self) -> Term:
+        return self.terms[self.place]
+
+    def holding(self, *new: Term) -> Shape:
+        return in_place_of(self.terms, self.rebuild, self.place, *new)
+
+
+def in_place_of(terms: Shape, rebuild: Rebuild, place: int, *new: Term) -> Shape:
+    return rebuild(swapped(terms, place, *new))
+
+
+def spots(shape: Shape) -> list[Spot]:
+    return [
+        Spot(shape, terms, rebuild, place)
+        for terms, rebuild in sums_in(shape)
+        for place in range(len(terms))
+    ]
+
+
+def with_free_powers(bench: Bench, term: Term, names: Sequence[str]) -> Term:
+    """Ready for the fitter to find the power of each of those inputs, present or not."""
+    factors = list(term.factors)
+    for name in names:
+        base = bench.inputs[name]
+        if base.positive and (base in (f.base for f in factors) or bench.columns[name].all()):
+            factors.append(Factor(base, 0.0, free=True))
+    return product(term.scale, factors)
+
+
+class Editor:
+    def __init__(self, bench: Bench, random: Random) -> None:
+        self._bench, self._random = bench, random
+        self._names: Sequence[str] = ()
+        self._edits: dict[Callable[[Spot], Iterator[Term | Shape]], float] = {
+            self._change_power: 3,
+            self._step_power: 2,
+            self._swap_input: 1,
+            self._drop_factor: 2,
+            self._swap_function: 3,
+            self._look_alike: 4,
+            self._wrap_inputs: 2,
+            self._wrap_sum: 1,
+            self._shift_input: 2,
+            self._add_constant: 1,
+            self._times_function: 2,
+            self._add_relative: 1.5,
+            self._free_powers: 2,
+            self._move_factor: 2,
+        }
+
+    def edited(self, shape: Shape, names: Sequence[str], count: int) -> Iterator[Shape]:
+        """From `count` draws. An edit that does not suit its spot gives nothing."""
+        self._names, everywhere = names, spots(shape)
+        for edit in self._random.choices(list(self._edits), list(self._edits.values()), k=count):
+            spot = self._random.choice(everywhere)
+            for result in edit(spot):
+                is_term = isinstance(result, Term)
+                yield spot.holding(self._bench.matched(result, spot.term)) if is_term else result
+
+    def _factor(self, term: Term, kind: type = tuple) -> Iterator[tuple[Factor, Term]]:
+        """One factor whose base is of that kind, if there is one, and the term without it."""
+        slots = [slot for slot, f in enumerate(term.factors) if isinstance(f.base, kind)]
+        for slot in self._random.sample(slots, min(1, len(slots))):
+            yield term.factors[slot], product(term.scale, swapped(term.factors, slot))
+
+    def _input(self, power: float = 1.0) -> Term:
+        return self._bench.variable(self._random.choice(self._names), power)
+
+    def _function_of(self, argument: Term, name: str | None = None) -> Term:
+        """With a scale that puts the argument where the function bends."""
+        name = name or self._random.choices(_FUNCTIONS, _FUNCTION_ODDS)[0]
+        argument, draw = product(1.0, argument.factors), self._random.random()
+        sizes = np.sort(np.abs(self._bench.probe(argument)))
+        middle = float(sizes[len(sizes) // 2]) or 1.0
+        if OPERATORS[name].domain is Domain.UNIT:
+            scale = 0.4 / (float(sizes[-1]) or 1.0)
+        elif draw < 0.4 and 0.05 < middle < 20:
+            scale = self._random.choice([1, 1, 1, 0.5, 2])
+        elif draw < 0.55:
+            scale = math.nan
+        else:
+            scale = math.exp(self._random.uniform(-1.5, 1.2)) / middle
+        if name == "log":
+            return called(name, [_ONE, scaled(argument, scale)])
+        sign = self._random.choice([-1, -1, 1]) if name == "exp" else 1
+        return called(name, [scaled(argument, sign * scale)])
+
+    def _piece(self, shape: Shape) -> Term:
+        """Something to apply a function to: part of the shape, or some inputs."""
+        draw = self._random.random()
+        term = self._random.choice(spots(shape)).term
+        if draw < 0.5 and term.factors:
+            kept = [f for f in term.factors if draw < 0.3 or self._random.random() < 0.6]
+            return product(1.0, kept or term.factors)
+        if draw < 0.8:
+            return self._input(self._random.choice([1, 1, 1, 2, -1]))
+        if draw < 0.93:
+            return times(self._input(), self._input(self._random.choice([1, -1])))
+        return bracket([self._input(), scaled(self._input(), -1)])
+
+    def _change_power(self, spot: Spot) -> Iterator[Term | Shape]:
+        for (base, power, _), rest in self._factor(spot.term, Call if self._random.random() < 0.7 else tuple):
+            yield times(rest, product(1.0, [Factor(base, power, free=True)]))
+            new = self._random.choice(_POWERS)
+            if isinstance(base, Call) and base.name == BRACKET and not base.argument[-1].factors:
+                # (1 + u)**p is close to (1 + u*p/q)**q.
+                *others, last = base.argument
+                yield times(rest, bracket([*(scaled(t, power / new) for t in others), last], new))
+            else:
+                yield times(rest, product(1.0, [Factor(base, new)]))
+
+    def _step_power(self, spot: Spot) -> Iterator[Term | Shape]:
+        yield times(spot.term, self._input(self._random.choice([1, -1, 1, -1, 2, -2, 0.5, -0.5])))
+
+    def _swap_input(self, spot: Spot) -> Iterator[Term | Shape]:
+        for factor, rest in self._factor(spot.term, Input):
+            yield times(rest, self._input(factor.power))
+
+    def _drop_factor(self, spot: Spot) -> Iterator[Term | Shape]:
+        for factor, rest in self._factor(spot.term):
+            yield rest
+            if isinstance(factor.base, Call):
+                yield with_free_powers(self._bench, rest, self._names)
+                yield times(rest, bracket(factor.base.argument, factor.power))
+
+    def _swap_function(self, spot: Spot) -> Iterator[Term | Shape]:
+        for (base, power, _), rest in self._factor(spot.term, Call):
+            assert isinstance(base, Call)
+            name = self._random.choices(_FUNCTIONS, _FUNCTION_ODDS)[0]
+            power = self._random.choice([1, power, 2 if name in ("sin", "cos") else 1])
+            varying = [term for term in base.argument if term.factors]
+            yield times(rest, called(name, base.argument, power))
+            function = self._function_of(bracket(varying), name)
+            yield times(rest, bracket([function], power))
+            offset = bracket([function, constant(self._random.choice([1, -1]))], self._random.choice([1, -1]))
+            yield times(rest, offset)
+
+    def _look_alike(self, spot: Spot) -> Iterator[Term | Shape]:
+        """Take a factor that begins as 1 + z, and put in another that begins so."""
+        for (base, power, _), rest in self._factor(spot.term, Call):
+            assert isinstance(base, Call)
+            *others, last = base.argument
+            if base.name == BRACKET and not last.factors and last.scale:
+                z = [scaled(term, power / last.scale) for term in others]
+            elif base.name == "exp":
+                z = list(base.argument)
+            elif base.name == "cos":
+                z = [scaled(bracket(base.argument, 2), -power / 2)]
+            else:
+                continue
+            for other in self._random.sample(options := list(self._beginning_as(z)), min(3, len(options))):
+                yield times(rest, other)
+
+    def _beginning_as(self, z: list[Term]) -> Iterator[Term]:
+        def by(factor: float) -> Term:
+            return scaled(bracket(z), factor)
+
+        yield called("exp", z)
+        yield bracket([_ONE, by(1 / (power := self._random.choice(_POWERS)))], power)
+        yield times(bracket([called("exp", [by(2)]), constant(-1.0)]), bracket([by(1)], -1))
+        yield times(bracket([called("exp", [by(-2)]), constant(-1.0)], -1), by(1))
+        yield bracket([called("exp", [by(-2)]), _ONE], -1)
+        yield times(called("log", [_ONE, by(-2)]), bracket([by(1)], -1))
+        if len(z) > 1 or not z[0].scale:
+            return
+        # Where z is a square, so is the first bend of an even function.
+        halves = [Factor(f.base, f.power / 2, f.free) for f in z[0].factors]
+        root, falls = product(math.sqrt(abs(z[0].scale)), halves), z[0].scale < 0
+        yield called("cos" if falls else "cosh", [scaled(root, math.sqrt(2))])
+        for name, bend in (("sin", 6), ("tanh", 3), ("atan", 3)) if falls else (("asin", 6), ("tan", 3), ("sinh", 6)):
+            yield times(called(name, [scaled(root, math.sqrt(bend))]), bracket([root], -1))
+        if falls:
+            yield times(called("sin", [scaled(root, math.sqrt(3))], 2), bracket([root], -2))
+
+    def _wrap_inputs(self, spot: Spot) -> Iterator[Term | Shape]:
+        """Some factors u become f(u), where f may begin as u does."""
+        inside = [f for f in spot.term.factors if self._random.random() < 0.6]
+        if not inside:
+            return
+        rest = product(1.0, [f for f in spot.term.factors if f not in inside])
+        power = inside[0].power if self._random.random() < 0.7 else 1
+        argument = product(1.0, [Factor(f.base, f.power / (power or 1), f.free) for f in inside])
+        function = self._function_of(argument)
+        yield times(rest, bracket([function], power))
+        if function.key.startswith(("{exp", "{cos")):
+            yield times(rest, bracket([function, constant(-1.0)], power))
+
+    def _wrap_sum(self, spot: Spot) -> Iterator[Term | Shape]:
+        whole = bracket(spot.terms)
+        if len(spot.terms) > 1:
+            power = self._random.choice([0.5, -1, 2, -0.5])
+            for term in (bracket(spot.terms, 1.0, free=True), self._function_of(whole)):
+                yield spot.rebuild([self._bench.matched(term, whole)])
+        else:
+            power = self._random.choice([0.5, -1, -0.5])
+        inner = bracket([whole], 1 / power)
+        offset = constant(0.1 * float(np.median(self._bench.probe(inner))))
+        yield spot.rebuild([scaled(bracket([inner, offset], power), 1.0)])
+
+    def _shift_input(self, spot: Spot) -> Iterator[Term | Shape]:
+        """An input x becomes x + c or x + c·z, here or everywhere."""
+        for (base, power, free), rest in self._factor(spot.term, Input):
+            own = product(1.0, [Factor(base)], False)
+            other = _ONE if self._random.random() < 0.5 else self._piece(spot.shape)
+            share = self._random.choice([0.1, -0.05, 1.0, -1.0, math.nan])
+            shifted = [own, scaled(self._bench.matched(other, own), share)]
+            if math.isnan(share):
+                yield spot.holding(times(scaled(rest, math.nan), bracket(shifted, power, free)))
+                continue
+            yield times(rest, bracket(shifted, power, free))
+
+            def everywhere(term: Term, base: Input | Call = base, new: list[Term] = shifted) -> Term:
+                moved = [bracket(new, f.power, f.free) for f in term.factors if f.base == base]
+                return times(product(term.scale, [f for f in term.factors if f.base != base]), *moved)
+
+            yield remade(spot.shape, everywhere)
+
+    def _add_constant(self, spot: Spot) -> Iterator[Term | Shape]:
+        if spot.terms[-1].factors:
+            size = float(np.median(np.abs(self._bench.probe(bracket(spot.terms)))))
+            yield spot.rebuild([*spot.terms, constant(self._random.choice([0.01 * size, math.nan]))])
+        for (base, power, free), rest in self._factor(spot.term, Call):
+            own = product(1.0, [Factor(base, abs(power), free)])
+            offset = scaled(self._bench.matched(_ONE, own), self._random.choice([-0.2, 0.2, 1]))
+            yield times(rest, bracket([own, offset], math.copysign(1, power)))
+            if isinstance(base, Call) and base.name == "exp":
+                own = bracket([own], -1)
+                offset = scaled(self._bench.matched(_ONE, own), self._random.choice([-0.05, 0.3]))
+                yield times(rest, bracket([own, offset], -1))
+
+    def _times_function(self, spot: Spot) -> Iterator[Term | Shape]:
+        function = self._function_of(self._piece(spot.shape))
+        if math.isfinite(float(self._bench.probe(function)[0])):
+            grown = times(spot.term, bracket([function], self._random.choice([1, 1, 1, -1, 2])))
+            yield grown
+            yield with_free_powers(self._bench, self._bench.matched(grown, spot.term), self._names)
+        else:
+            yield spot.holding(times(scaled(spot.term, math.nan), function))
+
+    def _add_relative(self, spot: Spot) -> Iterator[Term | Shape]:
+        """Add a term that is much like one already there."""
+        for (base, power, _), rest in self._factor(spot.term):
+            if isinstance(base, Call) and base.name != BRACKET:
+                rate = self._random.choice([0.2, 0.5, 2, 3, 5])
+                other = times(rest, called(base.name, [scaled(t, rate) for t in base.argument], power))
+            else:
+                other = times(rest, product(1.0, [Factor(base, power * self._random.choice([0.5, 2]), self._random.random() < 0.5)]))
+            other = scaled(self._bench.matched(other, spot.term), 0.1)
+            yield spot.holding(spot.term, other)
+            yield spot.holding(spot.term, with_free_powers(self._bench, other, self._names))
+
+    def _free_powers(self, spot: Spot) -> Iterator[Term | Shape]:
+        yield spot.holding(with_free_powers(self._bench, spot.term, self._names))
+
+    def _move_factor(self, spot: Spot) -> Iterator[Term | Shape]:
+        """Share a factor with the other terms, or leave it to some of the terms in a bracket."""
+        for factor, rest in self._factor(spot.term):
+            own = product(1.0, [factor])
+            if len(spot.terms) > 1:
+                shared = (t if t is spot.term else self._bench.matched(times(t, own), t) for t in spot.terms)
+                yield spot.rebuild(shared)
+            for (base, power, free), outside in self._factor(rest, Call):
+                assert isinstance(base, Call)
+                place = self._random.randrange(len(base.argument))
+                inner = base.argument[place]
+                moved = bracket([own], self._random.choice([1 / (power or 1), 1, -1]))
+                terms = swapped(base.argument, place, self._bench.matched(times(inner, moved), inner))
+                yield times(outside, called(base.name, terms, power, free))

@@ -1,0 +1,90 @@
+"""The banks for one choice of inputs, each built when it is first wanted."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import combinations_with_replacement, islice, permutations
+
+import numpy as np
+
+from srtui.engine.arrays import Floats, Integers
+from srtui.engine.search.bank import Bank, bank_of, joined
+from srtui.engine.search.bench import Bench
+from srtui.engine.search.calculus import log_sizes, term_values
+from srtui.engine.search.enumeration import Enumeration
+from srtui.engine.search.shape import Term, constant, times
+from srtui.engine.search.tunings import tuned_bank
+
+NATS_A_STEP = 1.3  # about what a unit of the enumeration's cost adds to a formula's complexity
+_MOST_POLYNOMIAL_TERMS, _HIGHEST_DEGREE = 130, 9
+_MOST_INPUTS_IN_PAIRS = 4
+
+
+class Library:
+    """A bank's `size` counts the expressions that it is drawn from, and `rows` the first rows."""
+
+    def __init__(self, bench: Bench, names: Sequence[str]) -> None:
+        self.names = names
+        self.enumeration = Enumeration(bench, names)
+        self._bench = bench
+        self.polynomials = cache(self._polynomials)
+        self.monomials = cache(self._monomials)
+        self.terms = cache(self._terms)
+        self.logarithms = cache(self._logarithms)
+        self.tuned = cache(self._tuned)
+        self.with_tuned = cache(lambda size, rows: joined([self.terms(size, rows), self.tuned(rows)]))
+
+    def of_terms(self, terms: Sequence[Term], costs: Sequence[float], rows: int) -> Bank:
+        columns = self._bench.first_rows(rows)
+        values = np.empty((len(terms), len(self._bench.target[:rows])))
+        for place, term in enumerate(terms):
+            values[place] = term_values(term, columns)
+        return bank_of(values, np.array(costs, dtype=float), terms.__getitem__)
+
+    def _polynomials(self, rows: int) -> Bank:
+        """Products of the inputs, lowest degree first, beginning with 1."""
+        inputs = [self._bench.variable(name) for name in self.names]
+        degrees = range(_HIGHEST_DEGREE + 1)
+        choices = (c for degree in degrees for c in combinations_with_replacement(inputs, degree))
+        chosen = list(islice(choices, _MOST_POLYNOMIAL_TERMS))
+        terms = [times(constant(1.0), *parts) for parts in chosen]
+        return self.of_terms(terms, [1.5 * (len(c) + len(set(c))) for c in chosen], rows)
+
+    def _monomials(self, size: int, rows: int) -> Bank:
+        return self._with_one(self._enumerated(0, size, rows), rows)
+
+    def _terms(self, size: int, rows: int) -> Bank:
+        return self._with_one(self._enumerated(1, size, rows), rows)
+
+    def _logarithms(self, size: int, rows: int) -> Bank:
+        """Its values are the logarithms of its terms' sizes."""
+        return self._enumerated(2, size, rows, log_sizes)
+
+    def _tuned(self, rows: int) -> Bank:
+        bench, columns = self._bench, self._bench.first_rows(rows)
+        fine = len(self.names) <= 3
+        banks = [tuned_bank(bench.variable(name), columns, 2, fine) for name in self.names]
+        arguments = [bench.variable(name, power) for name in self.names for power in (-1, 2)]
+        for first, second in permutations(self.names[:_MOST_INPUTS_IN_PAIRS], 2):
+            for power in (1, -1) if first < second else (-1,):
+                arguments.append(times(bench.variable(first), bench.variable(second, power)))
+        for argument in arguments:
+            if np.isfinite(term_values(argument, columns)).all():
+                banks.append(tuned_bank(argument, columns, 5, fine=False))
+        return joined(banks)
+
+    def _with_one(self, bank: Bank, rows: int) -> Bank:
+        return joined([self.of_terms([constant(1.0)], [0.0], rows), bank])
+
+    def _enumerated(
+        self, kind: int, size: int, rows: int, measure: Callable[[Floats], Floats] = np.asarray
+    ) -> Bank:
+        enumeration = self.enumeration
+        for _ in enumeration.grow(size):
+            pass
+        # Whole levels only, or some kinds of expression would be left out of the last.
+        count = int(np.searchsorted(enumeration.costs, enumeration.costs[: 2 * size][-1]))
+        count = len(enumeration) if len(enumeration) <= 2 * size else max(count, size // 2)
+        chosen: Integers = np.flatnonzero(enumeration.kinds()[kind][:count])
+        values = enumeration.values(self._bench.first_rows(rows), count)[chosen]
+        costs = NATS_A_STEP * enumeration.costs[chosen]
+        return bank_of(measure(values), costs, lambda entry: enumeration.term(int(chosen[entry])))

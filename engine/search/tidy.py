@@ -1,0 +1,186 @@
+"""Write a fitted shape as a scientist would: no idle parts, and round numbers where they are sure."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count, islice
+from typing import NamedTuple
+
+from srtui.engine.search.bench import FINE, Bench, Trial
+from srtui.engine.search.edits import Spot, spots
+from srtui.engine.search.rewrites import calls_of, rewrites, scales_moved_inside
+from srtui.engine.search.round_numbers import round_power, round_scale
+from srtui.engine.search.shape import (
+    Call,
+    Factor,
+    Shape,
+    Term,
+    called,
+    is_positive,
+    key_of_shape,
+    loosened,
+    product,
+    remade,
+    scaled,
+    swapped,
+    times,
+)
+
+_IDLE = 3.0  # standard errors from zero
+_DOUBTFUL = 12.0
+_MOST_REWRITES = 30
+
+
+class _Unknown(NamedTuple):
+    value: float
+    error: float
+    term: Term
+    is_power: bool
+
+
+def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
+    """Each step is kept only if it shortens the description."""
+    trial = snapped(bench, pruned(bench, trial))
+    if not thorough:
+        return trial
+    tried: set[str] = set()
+
+    def rewritten(trial: Trial) -> Iterator[Trial]:
+        loose = loosened(trial.shape)
+        for shape in islice([*scales_moved_inside(loose), *rewrites(loose)], _MOST_REWRITES):
+            if (key := key_of_shape(shape)) not in tried:
+                tried.add(key)
+                fitted = bench.fit(shape, trial.weighing, FINE)
+                if fitted and fitted.error < 1.05 * trial.error + bench.problem.finest:
+                    yield snapped(bench, pruned(bench, fitted))
+
+    return _descend(trial, rewritten)
+
+
+def pruned(bench: Bench, trial: Trial) -> Trial:
+    return _descend(trial, lambda trial: _fits(bench, trial, simplifications(bench, trial, _DOUBTFUL)))
+
+
+def snapped(bench: Bench, trial: Trial) -> Trial:
+    return _descend(trial, lambda trial: _fits(bench, trial, _snaps(trial)))
+
+
+def simplifications(bench: Bench, trial: Trial, doubt: float) -> Iterator[Shape]:
+    """Without the terms within `doubt` standard errors of zero, weakest first, and the like."""
+    unknowns = _unknowns(trial)
+    strengths = {id(u.term): abs(u.value) / (u.error or 1e-300) for u in unknowns if not u.is_power}
+    idle = {term for term, strength in strengths.items() if strength < _IDLE}
+    if len(idle) > 1 and all(math.isfinite(u.error) for u in unknowns):
+        yield _without_terms(trial.shape, idle)
+    if any(unknown.is_power for unknown in unknowns):
+        yield from _rounded_powers(bench, trial, unknowns)
+
+    def strength(spot: Spot) -> float:
+        # A term that is fixed at 1 is weak when the free ones beside it are all in doubt.
+        beside = [strengths[id(term)] for term in spot.terms if id(term) in strengths]
+        return strengths.get(id(spot.term), 1.5 * max(beside, default=math.inf))
+
+    everywhere = spots(trial.shape)
+    for spot in everywhere:
+        yield from _without_phase(spot)
+    for spot in sorted(everywhere, key=strength):
+        if strength(spot) < doubt and (len(spot.terms) > 1 or spot.terms is not trial.shape):
+            yield spot.holding()
+
+
+def _descend(trial: Trial, neighbours: Callable[[Trial], Iterable[Trial]]) -> Trial:
+    while better := next((n for n in neighbours(trial) if n.length < trial.length - 1e-6), None):
+        trial = better
+    return trial
+
+
+def _fits(bench: Bench, trial: Trial, shapes: Iterable[Shape]) -> Iterator[Trial]:
+    return filter(None, (bench.fit(shape, trial.weighing, FINE) for shape in islice(shapes, 10)))
+
+
+def _unknowns(trial: Trial) -> list[_Unknown]:
+    errors, found = iter(trial.standard_errors), []
+
+    def visit(shape: Shape) -> None:
+        for term in shape:
+            if term.free:
+                found.append(_Unknown(term.scale, next(errors), term, False))
+            for base, power, free in term.factors:
+                if isinstance(base, Call):
+                    visit(base.argument)
+                if free:
+                    found.append(_Unknown(power, next(errors), term, True))
+
+    visit(trial.shape)
+    return found
+
+
+def _without_terms(shape: Shape, identities: set[int]) -> Shape:
+    def kept(shape: Shape) -> Shape:
+        return tuple(
+            term._replace(factors=tuple(map(inside, term.factors)))
+            for term in shape
+            if id(term) not in identities
+        )
+
+    def inside(factor: Factor) -> Factor:
+        if isinstance(factor.base, Call):
+            return factor._replace(base=factor.base._replace(argument=kept(factor.base.argument)))
+        return factor
+
+    return loosened(kept(shape))
+
+
+def _fixed(shape: Shape, values: Mapping[int, float], bench: Bench | None = None) -> Shape:
+    """Fix the unknowns that `values` numbers. With a bench, terms are rescaled to keep their size."""
+    places = count()
+
+    def visit(shape: Shape) -> Shape:
+        terms = []
+        for term in shape:
+            scale = values.get(next(places)) if term.free else None
+            factors, is_moved = [], False
+            for base, power, free in term.factors:
+                if isinstance(base, Call):
+                    base = base._replace(argument=visit(base.argument))
+                new = values.get(next(places)) if free else None
+                factors.append(Factor(base, power, free) if new is None else Factor(base, new))
+                is_moved |= new is not None
+            changed = term._replace(factors=tuple(factors))
+            if scale is not None:
+                changed = changed._replace(scale=scale, free=False)
+            terms.append(bench.matched(changed, term) if bench and is_moved else changed)
+        return tuple(terms)
+
+    return remade(visit(shape), lambda term: product(term.scale, term.factors, term.free))
+
+
+def _rounded_powers(bench: Bench, trial: Trial, unknowns: list[_Unknown]) -> Iterator[Shape]:
+    powers = {k: u.value for k, u in enumerate(unknowns) if u.is_power and abs(u.value) < 100}
+    choices = [{k: round(p / step) * step for k, p in powers.items()} for step in (1.0, 0.5)]
+    gaps = {k: abs(p - choices[0][k]) for k, p in powers.items()}
+    choices.append({k: near for k, near in choices[0].items() if gaps[k] < 0.15})
+    choices += [{k: choices[1][k]} for k in sorted(gaps, key=gaps.__getitem__)[:2]]
+    for place, choice in enumerate(choices):
+        if choice and choice not in choices[:place]:
+            yield _fixed(trial.shape, choice, bench)
+
+
+def _without_phase(spot: Spot) -> Iterator[Shape]:
+    for base, (_, power, free), rest in calls_of(spot.term):
+        *angle, phase = base.argument
+        if base.name in ("sin", "cos") and not phase.factors and not free and power % 1 == 0:
+            quarters = round(phase.scale / (math.pi / 2)) + (base.name == "cos")
+            wave = called("cos" if quarters % 2 else "sin", angle, power)
+            yield spot.holding(times(rest, scaled(wave, (-1) ** (quarters % 4 // 2 * power))))
+
+
+def _snaps(trial: Trial) -> Iterator[Shape]:
+    found, undetermined = {}, []
+    for place, (value, error, _, is_power) in enumerate(_unknowns(trial)):
+        if (near := (round_power if is_power else round_scale)(value, error)) is not None:
+            found[place] = near
+        elif error == math.inf and not is_power:
+            undetermined.append({place: math.copysign(1, value)})
+    singles = [{place: near} for place, near in found.items()] if len(found) > 1 else []
+    for values in filter(None, [found, *singles, *undetermined]):
+        yield _fixed(trial.shape, values)
