@@ -19,6 +19,7 @@ _NEAREST_OUTLIER = 4.0  # standard deviations
 # In nats, what it takes to believe in noise that is not constant.
 _PROPORTIONAL_COST, _MIXED_COST = 2.0, 4.0
 _FLOOR_QUANTILES = (0.1, 0.4, 0.75)
+_SMALLEST_SHARE = 1e-40
 _TINY = float(np.finfo(np.float64).tiny)
 
 
@@ -46,9 +47,19 @@ class Weighing(NamedTuple):
     inliers: float  # their share of the rows
     surcharge: float  # nats a row
 
+    def weighted(self, typical: float) -> float:
+        spread = (typical / math.exp(self.surcharge)) ** (1 / self.inliers)
+        return float(spread * math.sqrt(self.inliers))
+
     def typical(self, weighted_rms: float) -> float:
         spread = weighted_rms / math.sqrt(self.inliers)
         return float(spread**self.inliers * math.exp(self.surcharge))
+
+
+def telling_sizes(target: Floats) -> Floats:
+    """Of the rows that are not zero, with the far tail of an exponential cut off."""
+    sizes = np.abs(target[target != 0])
+    return np.maximum(sizes, _SMALLEST_SHARE * sizes.max(initial=0.0))
 
 
 class NoiseGauge:
@@ -58,7 +69,7 @@ class NoiseGauge:
         self.unfitted = self._stated or Weighing(Noise(), np.ones(len(target)), 1.0, 0.0)
         self._target = target
         self._finest = finest
-        sizes = np.sort(np.abs(target[target != 0]))
+        sizes = np.sort(telling_sizes(target))
         self._models = [Noise()]
         if len(sizes) and sizes[-1] > 1.5 * sizes[0]:
             self._models.append(Noise(float(sizes[0]) / 2, is_proportional=True))

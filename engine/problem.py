@@ -12,7 +12,7 @@ from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.canonical import canonical
 from srtui.engine.formula.tree import Node, evaluate, fresh_names
-from srtui.engine.noise import NoiseGauge
+from srtui.engine.noise import NoiseGauge, telling_sizes
 from srtui.engine.text import counted
 
 Loss: TypeAlias = Literal["auto", "plain", "relative", "weighted"]
@@ -87,7 +87,7 @@ class Problem:
     def magnitude(self) -> float:
         """The size of the target, on the scale of the errors. Never zero."""
         if self.aim.loss == "auto":
-            return typical_size(self.sample.target.values)
+            return typical_size(telling_sizes(self.sample.target.values))
         return root_mean_square(self.target.values * self.weights) or 1.0
 
     @property

@@ -1,38 +1,62 @@
 """Weigh a formula's error against its complexity."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.formula.operators import FUNCTIONS, OPERATORS
-from srtui.engine.formula.tree import Apply, Constant, Node, Variable
+from srtui.engine.formula.tree import Apply, Constant, Node, Number, Variable
 from srtui.engine.problem import Problem
 
 _TRANSCENDENTAL = frozenset(name for name in FUNCTIONS if not OPERATORS[name].degree)
+_SUMS = ("+", "-")
 _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
-_NESTING_COST = 2.0  # laws seldom hold the like of sin(exp(x))
-_CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST = 1.0, 0.6, 0.5
+# Laws seldom hold one function or bracket within another, least of all the like of sin(exp(x)).
+_LAYER_COST, _NESTING_COST = 1.2, 2.5
+_CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
 
-def complexity(skeleton: Node, inputs: int) -> float:
-    """Nats to write the skeleton down, without the values of its constants."""
+def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> float:
+    """Nats to write the skeleton down, without the digits of its constants."""
     variable_cost = _VARIABLE_COST + math.log(inputs)
 
-    def cost(node: Node, depth: int) -> float:
-        if isinstance(node, Apply):
-            nats = _COSTS[node.operator]
-            if node.operator in _TRANSCENDENTAL:
-                nats, depth = nats + depth * _NESTING_COST, depth + 1
-            for argument in node.arguments:
-                nats += cost(argument, depth)
-            return nats
+    def cost(node: Node, layers: int, nested: int) -> float:
         if isinstance(node, Variable):
             return variable_cost
         if isinstance(node, Constant):
             return _CONSTANT_COST
-        return _NUMBER_COST + min(math.log(max(abs(node.value), 1)), 3)
+        if isinstance(node, Number):
+            size = abs(node.value)
+            return _PI_COST if size == math.pi else _NUMBER_COST + math.log(min(20, max(1, size)))
+        operator, first, last = node.operator, node.arguments[0], node.arguments[-1]
+        nats = _COSTS[operator]
+        if first is last and operator in FUNCTIONS:
+            if operator in _TRANSCENDENTAL:
+                nats, nested = nats + nested * _NESTING_COST, nested + 1
+            return nats + layers * _LAYER_COST + cost(first, layers + 1, nested)
+        if operator == "**":
+            nats += _power_cost(first, last, values)
+        for part in node.arguments:
+            is_layer = operator not in _SUMS and isinstance(part, Apply) and part.operator in _SUMS
+            nats += is_layer * layers * _LAYER_COST + cost(part, layers + is_layer, nested)
+        return nats
 
-    return cost(skeleton, 0)
+    return cost(skeleton, 0, 0)
+
+
+def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> float:
+    """A high or free power can mimic many a function, above all that of a bracket."""
+    is_bare = not isinstance(base, Apply) or base.operator in ("*", "/")
+    match exponent:
+        case Number(power):
+            pass
+        case Apply("/", (Number(top), Number(bottom))) if bottom:
+            power = top / bottom
+        case Constant(name) if abs(values[name] % 1 - 0.5) > 0.46:
+            return 4.0  # nearly whole, to make up for something else
+        case _:
+            return 0.7 if is_bare else 3.0
+    return 2.5 * bool(power % 0.5) + (1.5 if is_bare else 4) * math.log(max(abs(power) / 2, 1))
 
 
 def length_of(error: float, constants: int, complexity: float, problem: Problem) -> float:
@@ -45,12 +69,12 @@ def length_of(error: float, constants: int, complexity: float, problem: Problem)
     """
     rows = problem.rows
     gain = math.log(problem.spread) - math.log(_scatter(error, constants, problem))
-    length = constants * (max(gain, 0) + math.log(rows) / 2)
+    length = constants * (max(gain, 0) * min(1, 0.4 + constants / rows) + math.log(rows) / 2)
     return length + min(1, math.log(rows) / 4) * complexity - max(rows, constants) * gain
 
 
 def description_length(candidate: Candidate, problem: Problem) -> float:
-    form = complexity(candidate.skeleton, len(problem.inputs))
+    form = complexity(candidate.skeleton, candidate.values, len(problem.inputs))
     return length_of(candidate.error, len(candidate.values), form, problem)
 
 

@@ -26,7 +26,7 @@ def is_law(expression, law, seed, drop_idle=False):
     if node_count(expression) > largest * (4 if drop_idle else 1):
         return False
     starts = {}
-    skeleton = _with_unknowns(expression, starts)
+    skeleton = with_unknowns(expression, starts)
     function = sympy.lambdify([law.symbols, list(starts)], skeleton, ["numpy", "scipy"])
     scales = np.array(list(starts.values()))
 
@@ -60,11 +60,11 @@ def is_law(expression, law, seed, drop_idle=False):
     return node_count(skeleton.xreplace(values) if drop_idle else expression) <= largest
 
 
-def _with_unknowns(expression, starts):
+def with_unknowns(expression, starts):
     """Give each decimal constant a symbol of its own, and note its value in `starts`."""
     if expression.is_Float and expression != 0:
         starts[unknown := sympy.Dummy()] = float(expression)
         return unknown
     if not expression.args:
         return expression
-    return expression.func(*(_with_unknowns(part, starts) for part in expression.args))
+    return expression.func(*(with_unknowns(part, starts) for part in expression.args))

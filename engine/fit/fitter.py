@@ -75,9 +75,16 @@ class Fitter:
         self._rows_in_use = int(np.count_nonzero(weights))
 
     def fit(
-        self, skeleton: Node, guidance: Guidance | None = None, effort: Effort = QUICK
+        self,
+        skeleton: Node,
+        guidance: Guidance | None = None,
+        effort: Effort = QUICK,
+        hopeless: float = math.inf,
     ) -> Fit | None:
-        """The best constants found, or None if the skeleton is undefined on some row."""
+        """The best constants found, or None if the skeleton is undefined on some row.
+
+        Also None if a first fit on a sample of rows leaves an error above `hopeless`.
+        """
         if guidance and guidance.fixed:
             skeleton = with_values(skeleton, guidance.fixed)
         program, names = assemble(skeleton, self._places)
@@ -94,6 +101,7 @@ class Fitter:
             _limits(names, guidance),
             (effort.starts, effort.heat_steps, effort.final_steps, effort.tolerance),
             self._seed,
+            (hopeless / self._unit) * (hopeless / self._unit),
             result,
         )
         values, spreads, leverages = result.tolist()
@@ -122,8 +130,8 @@ def _limits(names: list[str], guidance: Guidance | None) -> Floats:
     limits = np.empty((3, len(names)))
     limits[START], limits[LOWER], limits[UPPER] = np.nan, -np.inf, np.inf
     if guidance:
-        for index, name in enumerate(names):
-            limits[START, index] = guidance.starts.get(name, np.nan)
+        limits[START] = [guidance.starts.get(name, math.nan) for name in names]
+        for index, name in enumerate(names if guidance.bounds else ()):
             limits[LOWER:, index] = guidance.bounds.get(name, (-np.inf, np.inf))
     return limits
 

@@ -106,9 +106,13 @@ def race(
     limits: Floats,
     effort: tuple[int, int, int, float],
     seed: int,
+    hopeless: float,
     result: Floats,
 ) -> float:
-    """Fill `result` and return the weighted sum of squares, or inf if no start is defined."""
+    """Fill `result` and return the weighted sum of squares, or inf if no start is defined.
+
+    So too if the mean square on the first rows stays above `hopeless`.
+    """
     start_count, heat_steps, final_steps, tolerance = effort
     work = new_workspace(Program(code, numbers), Rows(inputs, target, weights, turns), limits)
     total, count = len(target), limits.shape[1]
@@ -125,6 +129,8 @@ def race(
                 errors[index] = descend(work, starts[index], rows, steps, enough)
                 if errors[index] <= PERFECT * rows and rows == total:
                     break
+        if errors[_leader(errors)] > hopeless * rows:
+            return np.inf
         _drop_stragglers(errors, 1.02 + 40 / rows)
         rows = total if rows * _GROWTH * 2 > total else rows * _GROWTH
         steps, enough = final_steps, tolerance if rows == total else 1e-5

@@ -77,41 +77,41 @@ _LOG_10 = math.log(10)
 _ERF_SLOPE_AT_ZERO = 2 / math.sqrt(math.pi)
 
 _TABLE = (
-    Operator("+", 1.0, np.add, (lambda u, v, f: 1.0, lambda u, v, f: 1.0)),
-    Operator("-", 1.0, np.subtract, (lambda u, v, f: 1.0, lambda u, v, f: -1.0)),
-    Operator("*", 0.6, np.multiply, (lambda u, v, f: v, lambda u, v, f: u)),
-    Operator("/", 0.6, np.divide, (lambda u, v, f: 1 / v, lambda u, v, f: -f / v)),
+    Operator("+", 1.5, np.add, (lambda u, v, f: 1.0, lambda u, v, f: 1.0)),
+    Operator("-", 1.5, np.subtract, (lambda u, v, f: 1.0, lambda u, v, f: -1.0)),
+    Operator("*", 0.7, np.multiply, (lambda u, v, f: v, lambda u, v, f: u)),
+    Operator("/", 0.9, np.divide, (lambda u, v, f: 1 / v, lambda u, v, f: -f / v)),
     Operator(
-        "**", 0.4, power, (lambda u, v, f: v * f / u, lambda u, v, f: f * log(u)), aliases=("^",)
+        "**", 0.6, power, (lambda u, v, f: v * f / u, lambda u, v, f: f * log(u)), aliases=("^",)
     ),
     Operator("neg", 0.1, np.negative, (lambda u, f: -1.0,), degree=1),
-    Operator("sqrt", 1.5, np.sqrt, (lambda u, f: 0.5 / f,), Domain.POSITIVE, degree=1 / 2),
+    Operator("sqrt", 2.6, np.sqrt, (lambda u, f: 0.5 / f,), Domain.POSITIVE, degree=1 / 2),
     # SymPy's own cbrt is complex below zero.
     Operator(
         "cbrt",
-        3.0,
+        4.5,
         np.cbrt,
         (lambda u, f: f / (3 * u),),
         degree=1 / 3,
         sympy="(sign({0})*abs({0})**(1/3))",
     ),
-    Operator("exp", 2.0, exp, (lambda u, f: f,)),
-    Operator("log", 2.0, log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
+    Operator("exp", 2.6, exp, (lambda u, f: f,)),
+    Operator("log", 3.0, log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
     Operator(
         "log10",
-        2.5,
+        3.6,
         lambda u: log(u) / _LOG_10,
         (lambda u, f: 1 / (u * _LOG_10),),
         Domain.POSITIVE,
         sympy="(log({0})/log(10))",
     ),
-    Operator("abs", 3.0, np.abs, (lambda u, f: np.sign(u),), degree=1),
-    Operator("sin", 2.5, sin, (lambda u, f: cos(u),), Domain.ANGLE),
-    Operator("cos", 2.5, cos, (lambda u, f: -sin(u),), Domain.ANGLE),
-    Operator("tan", 4.0, lambda u: sin(u) / cos(u), (lambda u, f: 1 + f * f,)),
+    Operator("abs", 4.5, np.abs, (lambda u, f: np.sign(u),), degree=1),
+    Operator("sin", 3.5, sin, (lambda u, f: cos(u),), Domain.ANGLE),
+    Operator("cos", 3.5, cos, (lambda u, f: -sin(u),), Domain.ANGLE),
+    Operator("tan", 6.0, lambda u: sin(u) / cos(u), (lambda u, f: 1 + f * f,)),
     Operator(
         "asin",
-        4.0,
+        6.0,
         np.arcsin,
         (lambda u, f: 1 / np.sqrt(1 - u * u),),
         Domain.UNIT,
@@ -119,17 +119,17 @@ _TABLE = (
     ),
     Operator(
         "acos",
-        4.5,
+        6.5,
         np.arccos,
         (lambda u, f: -1 / np.sqrt(1 - u * u),),
         Domain.UNIT,
         aliases=("arccos",),
     ),
-    Operator("atan", 4.0, np.arctan, (lambda u, f: 1 / (1 + u * u),), aliases=("arctan",)),
-    Operator("sinh", 4.5, np.sinh, (lambda u, f: (exp(u) + exp(-u)) / 2,)),
-    Operator("cosh", 4.5, lambda u: (exp(u) + exp(-u)) / 2, (lambda u, f: f * tanh(u),)),
-    Operator("tanh", 3.2, tanh, (lambda u, f: 1 - f * f,)),
-    Operator("erf", 5.0, erf, (lambda u, f: _ERF_SLOPE_AT_ZERO * exp(-u * u),)),
+    Operator("atan", 6.0, np.arctan, (lambda u, f: 1 / (1 + u * u),), aliases=("arctan",)),
+    Operator("sinh", 6.8, np.sinh, (lambda u, f: (exp(u) + exp(-u)) / 2,)),
+    Operator("cosh", 6.8, lambda u: (exp(u) + exp(-u)) / 2, (lambda u, f: f * tanh(u),)),
+    Operator("tanh", 4.8, tanh, (lambda u, f: 1 - f * f,)),
+    Operator("erf", 7.5, erf, (lambda u, f: _ERF_SLOPE_AT_ZERO * exp(-u * u),)),
 )
 
 OPERATORS = {operator.name: operator for operator in _TABLE}

@@ -9,16 +9,18 @@ import numpy as np
 
 from srtui.engine.search.bench import Trial
 
-MOST_COST = 120
+MOST_COST = 160
 _CAPACITY = 6000
-_CONSTANT_COST = 3.0
+_CONSTANT_COST = 3.5
 _SHORTLIST = 150
 _ERROR, _COST, _VISITS = range(3)
 _CALLS = re.compile(r"\{\w*\(|\)\^[\d.?]+")
 
 
 def cost_of(trial: Trial) -> float:
-    return trial.complexity + _CONSTANT_COST * len(trial.standard_errors)
+    """A constant that looks round will probably go, and its multiplication with it."""
+    constants = _CONSTANT_COST * len(trial.standard_errors)
+    return max(0, trial.complexity + constants - (_CONSTANT_COST + 1) * trial.round_constants)
 
 
 def _niche(trial: Trial) -> tuple[object, ...]:
@@ -29,6 +31,7 @@ def _niche(trial: Trial) -> tuple[object, ...]:
 class Archive:
     def __init__(self, rows: int) -> None:
         self.trials: list[Trial] = []
+        self.widest = 65.0  # the highest cost of a shape that is built on
         self._rows = rows
         self._table = np.empty((3, _CAPACITY))
         self._niches: list[tuple[object, ...]] = []
@@ -39,6 +42,12 @@ class Archive:
     def lag(self, trial: Trial) -> float:
         """How far it is behind the best that costs no more, in the logarithm of the error."""
         return math.log(trial.error) - float(self._front[min(int(cost_of(trial)), MOST_COST)])
+
+    def hopeless(self, complexity: float) -> float:
+        """An error at which a shape so complex would never be chosen."""
+        if not complexity < self.widest + 20:
+            return 0.0
+        return 4 * math.exp(self._front[min(int(complexity), MOST_COST)])
 
     def add(self, trial: Trial) -> None:
         cost, error = cost_of(trial), math.log(trial.error)
@@ -63,7 +72,7 @@ class Archive:
         errors, costs, visits = self._table[:, : len(self.trials)]
         cheapest = 2 / self._rows
         top = costs[np.argmin(errors + cheapest * costs)]
-        cap = max(costs.min(), (min(top, 80) + 10) * random.uniform(0.3, 1.1))
+        cap = max(costs.min(), min(top + 12, self.widest) * 3.5 ** -random.random())
         price = cheapest * max(1, 0.06 / cheapest) ** random.random()
         scores = np.where(costs <= cap, errors + price * costs, np.inf)
         listed = np.argpartition(scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]

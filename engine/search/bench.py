@@ -1,6 +1,7 @@
 """Fit shapes on one set of rows, and score them as the trajectory would."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -36,6 +37,7 @@ class Trial:
     error: float
     complexity: float
     length: float  # of its description
+    round_constants: int  # those that are close to 1, 2 or a half
 
     @cached_property
     def key(self) -> str:
@@ -77,27 +79,43 @@ class Bench:
         ratio = float(ratios[len(ratios) // 2])
         return scaled(term, ratio if 0 < abs(ratio) < math.inf else 1.0)
 
-    def fit(self, shape: Shape, weighing: Weighing, effort: Effort = ROUGH) -> Trial | None:
-        """From the shape's own values. None if it is undefined, or says nothing for certain."""
+    def fit(
+        self,
+        shape: Shape,
+        weighing: Weighing,
+        effort: Effort = ROUGH,
+        hopeless: Callable[[float], float] | None = None,
+    ) -> Trial | None:
+        """From the shape's own values. None if it is undefined, or says nothing for certain.
+
+        Also None if its error is above `hopeless` for its complexity.
+        """
         skeleton, starts = to_tree(shape, self.names)
-        if len(starts) > min(_MOST_CONSTANTS, self.problem.rows * weighing.inliers - 2):
+        if not shape or len(starts) > min(_MOST_CONSTANTS, self.problem.rows * weighing.inliers - 2):
             return None
         if weighing is not self._weighing:
             self._weighing, self._fitter = weighing, self._fitter.reweighted(weighing.weights)
         self.fits += 1
-        fit = self._fitter.fit(skeleton, Guidance(starts), effort)
+        form = complexity(skeleton, starts, len(self.inputs))
+        worst = weighing.weighted(hopeless(form)) if hopeless else math.inf
+        if not worst > 0:
+            return None
+        fit = self._fitter.fit(skeleton, Guidance(starts), effort, worst)
         if fit is None or fit.fragile:
             return None
         error = max(weighing.typical(fit.error), self.problem.finest / 2)
-        form = complexity(skeleton, len(self.inputs))
         errors = (fit.standard_errors[name] for name in starts)
+        if any("?" in term.key for term in shape):
+            form = complexity(skeleton, fit.values, len(self.inputs))
+        values = [fit.values[name] for name in starts]
         return Trial(
-            refilled(shape, (fit.values[name] for name in starts)),
+            refilled(shape, iter(values)),
             [math.inf if spread is None else spread for spread in errors],
             weighing,
             error,
             form,
             length_of(error, len(starts), form, self.problem),
+            sum(map(_looks_round, values)),
         )
 
     def polished(self, trial: Trial) -> Trial:
@@ -118,3 +136,8 @@ class Bench:
 
     def is_exact(self, trial: Trial) -> bool:
         return trial.error <= self.problem.finest
+
+
+def _looks_round(value: float) -> bool:
+    size = abs(value)
+    return abs(size - 1) < 0.04 or abs(size - 2) < 0.02 or abs(size - 0.5) < 0.005

@@ -13,11 +13,18 @@ import numpy as np
 from srtui.engine.arrays import Floats, Integers, Mask
 from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Domain
 from srtui.engine.search.bench import Bench
-from srtui.engine.search.calculus import Columns
+from srtui.engine.search.calculus import Columns, term_values
 from srtui.engine.search.shape import Term, bracket, called, constant, scaled, times
 
 _PROBE_ROWS = 8
 _INPUT_COST, _SUM_COST, _NESTING_COST = 2, 2, 2
+
+
+def _cost_of(function: str) -> int:
+    cost = OPERATORS[function].cost
+    return 3 if cost <= 3.5 else round(cost)
+
+
 # Each step is a kind, a parameter and a cost.
 _UNARY: list[tuple[str, float, int]] = [
     ("power", 2.0, 1),
@@ -26,9 +33,9 @@ _UNARY: list[tuple[str, float, int]] = [
     ("shift", 1.0, 3),
     ("shift", -1.0, 3),
     ("exp", -1.0, 3),
-    *((name, 1.0, round(OPERATORS[name].cost) + 1) for name in FUNCTIONS if name != "sqrt"),
+    *((name, 1.0, _cost_of(name)) for name in FUNCTIONS if name != "sqrt"),
     *(
-        (name, multiple, round(OPERATORS[name].cost) + 2)
+        (name, multiple, _cost_of(name) + 1)
         for name in FUNCTIONS
         for multiple in (2.0, 0.5)
         if OPERATORS[name].domain is Domain.ANGLE
@@ -45,14 +52,15 @@ _STEP, _LEFT, _RIGHT, _COST, _CALLS, _SUMS = range(6)
 class Enumeration:
     """Expression k is step `table[_STEP, k]` applied to earlier ones."""
 
-    def __init__(self, bench: Bench, names: Sequence[str]) -> None:
-        self._bench, self._names = bench, names
-        count = len(names)
+    def __init__(self, bench: Bench, leaves: Sequence[Term]) -> None:
+        self._leaves = leaves
+        count = len(leaves)
         self._table = np.zeros((6, count), np.int64)
         self._table[_LEFT], self._table[_COST] = np.arange(count), _INPUT_COST
         self._scales = np.ones(count)
         rows = np.resize(np.flatnonzero(bench.target != 0), _PROBE_ROWS)
-        self._probes = np.array([bench.columns[name][rows] for name in names])
+        self._probes = np.array([bench.predict((leaf,))[rows] for leaf in leaves])
+        self._table[_CALLS] = [any(map(str.isalpha, leaf.key)) for leaf in leaves]
         self._extents = _extents(self._probes)
         self._known = _fingerprints(self._probes)
         self._runs = [(0, count)]  # of expressions that share a step and a cost
@@ -65,17 +73,19 @@ class Enumeration:
     def costs(self) -> Integers:
         return self._table[_COST]
 
-    def kinds(self) -> tuple[Mask, Mask, Mask]:
+    def kinds(self) -> tuple[Mask, Mask, Mask, Mask]:
         """Which are monomials, which suit a sum as its terms, and which a product as factors."""
         steps = self._table[_STEP]
         is_monomial = (self._table[_CALLS] == 0) & (self._table[_SUMS] == 0)
-        return is_monomial, ~_IS_SUM[steps], _IS_SUM[steps] | (_IS_CALL[steps] & ~_IS_EXP[steps])
+        is_factor = _IS_SUM[steps] | (_IS_CALL[steps] & ~_IS_EXP[steps])
+        is_factor[: len(self._leaves)] = ["(" in leaf.key for leaf in self._leaves]
+        return is_monomial, ~_IS_SUM[steps], is_factor, _IS_SUM[steps] & (self._table[_CALLS] == 0)
 
     def grow(self, size: int) -> Iterator[None]:
-        """Add whole levels of cost until there are `size` expressions."""
-        while len(self) < size and self._cost < 30:
+        """Add whole levels of cost until there are about `size` expressions."""
+        while len(self) < size / 2 and self._cost < 30:
             self._cost += 1
-            parts = list(self._level(self._cost, most=3 * size))
+            parts = list(self._level(self._cost, most=2 * size))
             if parts:
                 self._admit(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
             yield
@@ -83,7 +93,7 @@ class Enumeration:
     def values(self, columns: Columns, count: int) -> Floats:
         """[expression, row] for the first `count`."""
         count = min(count, len(self))
-        leaves = np.array([columns[name] for name in self._names])
+        leaves = np.array([term_values(leaf, columns) for leaf in self._leaves])
         values = np.empty((max(count, len(leaves)), leaves.shape[1]))
         values[: len(leaves)] = leaves
         for first, end in self._runs[1:]:
@@ -97,7 +107,7 @@ class Enumeration:
         step, left, right = self._table[:3, index].tolist()
         kind, parameter, _ = _STEPS[step]
         if kind == "input":
-            return self._bench.variable(self._names[left])
+            return self._leaves[left]
         first, scale = self.term(left), float(self._scales[index]) * parameter
         match kind:
             case "power":
@@ -114,13 +124,16 @@ class Enumeration:
 
     def _level(self, cost: int, most: int) -> Iterator[tuple[Integers, Floats, Floats]]:
         costs, calls, sums = self._table[_COST:]
-        is_sum = _IS_SUM[self._table[_STEP]]
+        is_sum, nested = _IS_SUM[self._table[_STEP]], costs + _NESTING_COST * calls
         for step, (kind, _, own) in enumerate(_STEPS[1:], 1):
             if step <= len(_UNARY):
-                nesting = _NESTING_COST * (calls > 0) * _IS_CALL[step]
-                left = right = np.flatnonzero(costs + own + nesting == cost)
+                left = right = np.flatnonzero((nested if _IS_CALL[step] else costs) == cost - own)
             else:
-                left, right = _pairs(costs, cost - own, kind != "/", most // 4)
+                # The sum or difference of two inputs is common enough to cost one less.
+                is_early = kind == "+" and cost - own == 2 * _INPUT_COST - 1
+                left, right = _pairs(costs, cost - own + is_early, kind != "/", most // 4)
+            if not len(left):
+                continue
             scales = _scales_for(kind, self._extents[:, left], self._extents[:, right])
             if kind == "+":  # a bracket in a sum would only be opened again
                 scales[is_sum[left] & is_sum[right]] = np.nan
@@ -128,13 +141,12 @@ class Enumeration:
             table[_STEP], table[_LEFT], table[_RIGHT], table[_COST] = step, left, right, cost
             table[_CALLS] = calls[left] | calls[right] | _IS_CALL[step]
             table[_SUMS] = sums[left] | sums[right] | _IS_SUM[step]
-            if len(left):
-                yield table, scales, _apply(step, self._probes, left, right, scales[:, None]).T
+            yield table, scales, _apply(step, self._probes, left, right, scales[:, None]).T
 
     def _admit(self, table: Integers, scales: Floats, probes: Floats) -> None:
         probes = probes.T
         extents = _extents(probes)
-        varies = np.ptp(probes, axis=1) > 1e-7 * extents[1]
+        varies = np.ptp(probes.T.copy(), axis=0) > 1e-7 * extents[1]
         usable = np.flatnonzero(varies & (extents[1] < 1e150) & (extents[0] > 1e-150))
         prints = np.concatenate([self._known, _fingerprints(probes[usable])])
         self._known, firsts = np.unique(prints, return_index=True)
@@ -180,7 +192,7 @@ def _scales_for(kind: str, left: Floats, right: Floats) -> Floats:
         return np.ones(left.shape[1])
     ratios = left[0] / right[0] if kind == "+" else 1 / left[0]
     if kind in ("+", "shift"):
-        return np.where((ratios > 1e-3) & (ratios < 1e3), 1.0, ratios)
+        return np.where((ratios > 1e-5) & (ratios < 1e5), 1.0, ratios)
     if OPERATORS[kind].domain is Domain.UNIT:
         return np.where((left[1] <= 1) & (ratios < 50), 1.0, 0.5 / left[1])
     return np.where((ratios > 0.02) & (ratios < 50), 1.0, ratios)
@@ -193,8 +205,9 @@ def _is_scale_free(function: str) -> bool:
 
 def _extents(probes: Floats) -> Floats:
     """The middling and the largest size of each. NaN where a value is."""
-    sizes = np.sort(np.abs(probes), axis=1)
-    return np.array([sizes[:, _PROBE_ROWS // 2], sizes[:, -1]])
+    sizes = np.abs(probes.T, order="C")
+    middles = np.clip(sizes[0:2], np.minimum(sizes[2:4], sizes[4:6]), np.maximum(sizes[2:4], sizes[4:6]))
+    return np.array([middles.mean(axis=0), sizes.max(axis=0)])
 
 
 def _fingerprints(probes: Floats) -> Integers:

@@ -1,13 +1,17 @@
 """Formulas with one hole, such as m/sqrt(?), and the values that the hole must take."""
 
 from collections.abc import Callable
+from itertools import compress
+from operator import not_
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from srtui.engine.arrays import Floats
 from srtui.engine.search.bench import Bench
-from srtui.engine.search.shape import Shape, Term, bracket, called, constant, scaled, times, total
+from srtui.engine.search.calculus import sites
+from srtui.engine.search.shape import Rebuild, key_of_shape, product, Shape, Term, bracket, called, constant, scaled, times, total
 
 
 class Wrapper(NamedTuple):
@@ -43,16 +47,26 @@ _LARGEST = {"log": 100.0, "asin": 1.65, "acos": 3.2, "atan": 1.6, "sin": 1.05, "
 _ONE = constant(1.0)
 
 
+class Gap(NamedTuple):
+    """Where some terms were cut out of a formula. Its arrays cover the first rows."""
+
+    rebuild: Rebuild
+    beside: Shape  # the terms left in the same sum
+    wanted: Floats  # in place of those cut, to first order
+    slope: Floats  # of the whole formula, by that sum
+    others: Floats  # [row, k]: how other terms' scales would move the whole formula
+
+
 class Frame(NamedTuple):
-    """`outside` + `cofactor`·wrapper(?)"""
+    """`cofactor`·wrapper(?), as the whole formula or in a gap."""
 
     wrapper: str
     cofactor: Term = _ONE
-    outside: Shape = ()
+    gap: Gap | None = None
 
     def filled(self, hole: Shape) -> Shape:
-        inner = WRAPPERS[self.wrapper].wrap(hole)
-        return total([*self.outside, times(self.cofactor, inner)])
+        term = times(self.cofactor, WRAPPERS[self.wrapper].wrap(hole))
+        return self.gap.rebuild([*self.gap.beside, term]) if self.gap else total([term])
 
 
 class Opening(NamedTuple):
@@ -60,14 +74,16 @@ class Opening(NamedTuple):
 
     frame: Frame
     target: Floats
-    weights: Floats  # such that the hole's weighted errors are about the formula's
+    weights: Floats  # signed, and such that the hole's weighted errors are about the formula's
+    others: Floats  # [row, k]: weighted errors that the rest of the formula can take up
 
 
 def opening(frame: Frame, bench: Bench, weights: Floats) -> Opening | None:
     """On as many of the first rows as have `weights`. None if the frame cannot give the target."""
-    rows, wrapper = len(weights), WRAPPERS[frame.wrapper]
+    rows, wrapper, gap = len(weights), WRAPPERS[frame.wrapper], frame.gap
     cofactor = bench.predict((frame.cofactor,))[:rows]
-    wrapped = (bench.target[:rows] - bench.predict(frame.outside)[:rows]) / cofactor
+    wrapped = (gap.wanted if gap else bench.target[:rows]) / cofactor
+    others = gap.others * weights[:, None] if gap else np.empty((rows, 0))
     if frame.wrapper in _LARGEST:
         if not _LARGEST[frame.wrapper] / 100 < np.abs(wrapped).max() < _LARGEST[frame.wrapper]:
             return None
@@ -77,8 +93,37 @@ def opening(frame: Frame, bench: Bench, weights: Floats) -> Opening | None:
             return None
         if positive < 0.5:
             frame = frame._replace(cofactor=scaled(frame.cofactor, -1))
-    target, weights = wrapper.undo(wrapped), weights * np.abs(cofactor * wrapper.slope(wrapped))
+    target = wrapper.undo(wrapped)
+    weights = weights * cofactor * wrapper.slope(wrapped) * (gap.slope if gap else 1)
     usable = np.isfinite(target) & np.isfinite(weights)
-    if usable.mean() < 0.8 or not (largest := weights[usable].max()):
+    if usable.mean() < 0.8 or not (largest := np.abs(weights[usable]).max()):
         return None
-    return Opening(frame, np.where(usable, target, 0.0), np.where(usable, weights / largest, 0.0))
+    target, weights = np.where(usable, target, 0.0), np.where(usable, weights / largest, 0.0)
+    return Opening(frame, target, weights, others * usable[:, None])
+
+
+def cut_frame(bench: Bench, shape: Shape, rows: int, random: Random) -> tuple[Frame, Shape]:
+    """Cut a piece out of a formula, most often a long one. Returns the frame and the piece."""
+    everywhere = list(sites(shape, bench.first_rows(rows), np.ones(rows)))
+    root = everywhere[0]
+    site = random.choices(everywhere, [len(key_of_shape(site.terms)) for site in everywhere])[0]
+    main = random.choices(site.terms, [len(term.key) for term in site.terms])[0]
+    # A long part is the likeliest to be standing in for something else.
+    longest, share = 12 * 12 ** random.random(), random.choice([0, 0.5, 1, 1])
+    is_kept = [t is not main and len(t.key) < longest and random.random() < share for t in site.terms]
+    cut = list(compress(site.terms, map(not_, is_kept)))
+    share = random.choice([0, 0.6, 0.8, 1, 1])
+    factors = [f for f in main.factors if len(f.base.key) < longest and not f.free and random.random() < share]
+    cofactor = product(1.0, factors)
+    frame = Frame("plain", cofactor)
+    if site is not root or any(is_kept):
+        residual = bench.target[:rows] - sum(root.values)
+        wanted = sum(compress(site.values, map(not_, is_kept))) + residual / site.slope
+        others = [site.slope * values for values in compress(site.values, is_kept)]
+        inside = key_of_shape(site.terms)
+        if site is not root:
+            others += [v * root.slope for t, v in zip(shape, root.values, strict=True) if inside not in t.key]
+        beside = tuple(compress(site.terms, is_kept))
+        gap = Gap(site.rebuild, beside, wanted, site.slope, np.reshape(others, (-1, rows)).T)
+        frame = Frame("plain", cofactor, gap)
+    return frame, tuple(times(term, bracket([cofactor], -1)) for term in cut)

@@ -22,15 +22,18 @@ _MOST_INPUTS_IN_PAIRS = 4
 class Library:
     """A bank's `size` counts the expressions that it is drawn from, and `rows` the first rows."""
 
-    def __init__(self, bench: Bench, names: Sequence[str]) -> None:
-        self.names = names
-        self.enumeration = Enumeration(bench, names)
+    def __init__(self, bench: Bench, names: Sequence[str], parts: Sequence[Term] = ()) -> None:
+        """`parts` of formulas serve as further inputs, at no more cost."""
+        self.names, self.parts = names, parts
+        self.leaves = [*parts, *map(bench.variable, names)]
+        self.enumeration = Enumeration(bench, self.leaves)
         self._bench = bench
         self.polynomials = cache(self._polynomials)
         self.monomials = cache(self._monomials)
         self.terms = cache(self._terms)
         self.logarithms = cache(self._logarithms)
         self.tuned = cache(self._tuned)
+        self.tuned_logarithms = cache(self._tuned_logarithms)
         self.with_tuned = cache(lambda size, rows: joined([self.terms(size, rows), self.tuned(rows)]))
 
     def of_terms(self, terms: Sequence[Term], costs: Sequence[float], rows: int) -> Bank:
@@ -42,7 +45,7 @@ class Library:
 
     def _polynomials(self, rows: int) -> Bank:
         """Products of the inputs, lowest degree first, beginning with 1."""
-        inputs = [self._bench.variable(name) for name in self.names]
+        inputs = self.leaves
         degrees = range(_HIGHEST_DEGREE + 1)
         choices = (c for degree in degrees for c in combinations_with_replacement(inputs, degree))
         chosen = list(islice(choices, _MOST_POLYNOMIAL_TERMS))
@@ -55,14 +58,22 @@ class Library:
     def _terms(self, size: int, rows: int) -> Bank:
         return self._with_one(self._enumerated(1, size, rows), rows)
 
+    def sums(self, size: int, rows: int) -> Bank:
+        return self._enumerated(3, size, rows)
+
+    def _tuned_logarithms(self, rows: int) -> Bank:
+        tuned = self.tuned(rows)
+        return bank_of(log_sizes(tuned.values), tuned.costs, tuned.describe)
+
     def _logarithms(self, size: int, rows: int) -> Bank:
         """Its values are the logarithms of its terms' sizes."""
         return self._enumerated(2, size, rows, log_sizes)
 
     def _tuned(self, rows: int) -> Bank:
         bench, columns = self._bench, self._bench.first_rows(rows)
-        fine = len(self.names) <= 3
-        banks = [tuned_bank(bench.variable(name), columns, 2, fine) for name in self.names]
+        if self.parts:
+            return joined([tuned_bank(part, columns, 4, fine=True) for part in self.parts])
+        banks = [tuned_bank(leaf, columns, 2, len(self.leaves) <= 3) for leaf in self.leaves]
         arguments = [bench.variable(name, power) for name in self.names for power in (-1, 2)]
         for first, second in permutations(self.names[:_MOST_INPUTS_IN_PAIRS], 2):
             for power in (1, -1) if first < second else (-1,):

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left
-from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from srtui.engine.formula.tree import Node, Number, apply
 
 _MOST_STANDARD_ERRORS = 2.5
 # The most often that a constant which is not round may be matched with a number this round.
-_CHANCE = 0.04
+_CHANCE = 0.025
 # Errors below this share of a value come from the arithmetic, and are not to be trusted.
 _FINEST_ERROR = 1e-10
 _PI = Number(math.pi)
@@ -68,7 +67,7 @@ def spelled(value: float) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
     return (Number(value),), ()
 
 
-def round_scale(value: float, error: float) -> float | None:
+def round_scale(value: float, error: float, is_inner: bool) -> float | None:
     """The round number that `value` must be, if a chance match is unlikely."""
     size = abs(value)
     error = max(error, _FINEST_ERROR * size)
@@ -77,7 +76,7 @@ def round_scale(value: float, error: float) -> float | None:
         return None
     best = min(near, key=lambda entry: entry.rarity)
     # Inside a sum or a function, 1 is far more common than any other scale.
-    rarity = 0.3 if best.value == 1 else best.rarity
+    rarity = (0.2 if is_inner else 3) if best.value == 1 else best.rarity
     is_sure = 2 * max(abs(size - best.value), error) / size * rarity < _CHANCE
     return math.copysign(best.value, value) if is_sure else None
 
@@ -85,8 +84,8 @@ def round_scale(value: float, error: float) -> float | None:
 def round_power(value: float, error: float) -> float | None:
     """As `round_scale`, for an exponent."""
     error = max(error, _FINEST_ERROR)
-    for bottom, rarity in ((1, 0.3), (2, 1), (3, 6), (4, 6)):
-        near = float(Fraction(round(value * bottom), bottom))
+    for bottom, rarity in ((1, 0.15), (2, 0.5), (3, 4), (4, 4)):
+        near = round(value * bottom) / bottom
         gap = abs(value - near)
         if gap <= _MOST_STANDARD_ERRORS * error and 2 * max(gap, error) * rarity < _CHANCE:
             return near

@@ -26,10 +26,11 @@ from srtui.engine.search.subsets import Reach, Subset, best_subsets
 
 def sums(opening: Opening, bank: Bank, reach: Reach) -> Iterator[Shape]:
     """Entry 0 of the bank is the constant."""
-    given = np.ones((len(opening.target), int(opening.frame.wrapper == "exp")))
+    has_scale = int(opening.frame.wrapper == "exp")
+    given = np.column_stack([*[opening.weights] * has_scale, opening.others])
     for subset in best_subsets(bank, opening.target, opening.weights, given, reach):
         if terms := [*map(bank.term, subset.entries, subset.coefficients)]:
-            yield opening.frame.filled(total([*terms, *map(constant, subset.given)]))
+            yield opening.frame.filled(total([*terms, *map(constant, subset.given[:has_scale])]))
 
 
 class Products:
@@ -39,19 +40,20 @@ class Products:
         self._bench, self._names, self._opening = bench, names, opening
         rows = len(opening.target)
         self.target = log_sizes(opening.target)
-        self.weights = opening.weights * np.abs(opening.target)
-        self.weights /= self.weights.max() or 1.0
+        self.weights = opening.weights * opening.target
+        self.weights /= np.abs(self.weights).max() or 1.0
         logarithms = (log_sizes(bench.columns[name][:rows]) for name in names)
         self.given = np.column_stack([np.ones(rows), *logarithms])
 
     def scan(self, logarithms: Bank, exponents: Bank, reach: Reach) -> Iterator[Shape]:
         bank = joined([logarithms, exponents])
-        for subset in best_subsets(bank, self.target, self.weights, self.given, reach):
+        fixed = np.hstack([self.given * self.weights[:, None], self._opening.others])
+        for subset in best_subsets(bank, self.target, self.weights, fixed, reach):
             parts = [
                 (bank.describe(entry), coefficient / bank.sizes[entry], entry < len(logarithms))
                 for entry, coefficient in zip(subset.entries, subset.coefficients, strict=True)
             ]
-            yield from self.shapes(parts, subset.given[1:])
+            yield from self.shapes(parts, subset.given[1 : self.given.shape[1]])
 
     def powers(self) -> list[float]:
         """Of the best plain power law."""
@@ -74,7 +76,7 @@ class Products:
 
     def _to_scale(self, term: Term) -> Term:
         term = product(1.0, term.factors)
-        rows = np.argsort(self.weights)[-len(self.weights) // 2 :]
+        rows = np.argsort(np.abs(self.weights))[-len(self.weights) // 2 :]
         ratios = self._opening.target[rows] / self._bench.predict((term,))[rows]
         return scaled(term, float(np.sort(ratios)[len(ratios) // 2]))
 
@@ -112,8 +114,7 @@ def ratios(opening: Opening, bank: Bank, reach: Reach) -> Iterator[Shape]:
     size = np.abs(opening.target).max() or 1.0
     below = Bank(-bank.values[1:] * opening.target / size, bank.sizes[1:] * size, bank.costs[1:], lambda entry: bank.describe(entry + 1))
     both = joined([bank, below])
-    nothing = np.empty((len(opening.target), 0))
-    for subset in best_subsets(both, opening.target, opening.weights, nothing, reach):
+    for subset in best_subsets(both, opening.target, opening.weights, opening.others, reach):
         yield from _ratio(opening, both, len(bank), subset)
 
 

@@ -15,7 +15,7 @@ _TERM_COST = 6.0  # nats, for its coefficient and its place in the sum
 class Subset(NamedTuple):
     entries: tuple[int, ...]
     coefficients: list[float]
-    given: list[float]  # the coefficients of the columns that were given
+    given: list[float]  # the coefficients of the fixed columns
 
 
 class Reach(NamedTuple):
@@ -27,15 +27,15 @@ class Reach(NamedTuple):
 
 
 def best_subsets(
-    bank: Bank, target: Floats, weights: Floats, given: Floats, reach: Reach
+    bank: Bank, target: Floats, weights: Floats, fixed: Floats, reach: Reach
 ) -> list[Subset]:
-    """The best of each size, where it pays for its size. `given` [row, k] is part of them all."""
-    wanted, fixed = target * weights, given * weights[:, None]
+    """The best of each size, where it pays for its size. The weighted columns `fixed` [row, k] are in them all."""
+    wanted = target * weights
     unit = np.abs(wanted).max()
     if not 0 < unit < np.inf:
         return []
     wanted = wanted / unit
-    depth = min(reach.depth, len(target) // 2 - given.shape[1] // 2, len(bank))
+    depth = min(reach.depth, len(target) // 2 - fixed.shape[1] // 2, len(bank))
     scores: list[dict[tuple[int, ...], float]] = [{} for _ in range(max(depth, 0) + 1)]
     solved: dict[tuple[int, ...], Subset] = {}
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 from srtui.engine.search.bench import FINE, Bench, Trial
@@ -27,7 +27,7 @@ from srtui.engine.search.shape import (
 
 _IDLE = 3.0  # standard errors from zero
 _DOUBTFUL = 12.0
-_MOST_REWRITES = 30
+_MOST_REWRITES, _MOST_FITS = 30, 150
 
 
 class _Unknown(NamedTuple):
@@ -35,6 +35,13 @@ class _Unknown(NamedTuple):
     error: float
     term: Term
     is_power: bool
+    is_inner: bool
+
+    @property
+    def round_value(self) -> float | None:
+        if self.is_power:
+            return round_power(self.value, self.error)
+        return round_scale(self.value, self.error, self.is_inner)
 
 
 def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
@@ -42,12 +49,12 @@ def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
     trial = snapped(bench, pruned(bench, trial))
     if not thorough:
         return trial
-    tried: set[str] = set()
+    tried, last_fit = set[str](), bench.fits + _MOST_FITS
 
     def rewritten(trial: Trial) -> Iterator[Trial]:
         loose = loosened(trial.shape)
-        for shape in islice([*scales_moved_inside(loose), *rewrites(loose)], _MOST_REWRITES):
-            if (key := key_of_shape(shape)) not in tried:
+        for shape in islice(chain(rewrites(loose), scales_moved_inside(loose)), _MOST_REWRITES):
+            if (key := key_of_shape(shape)) not in tried and bench.fits < last_fit:
                 tried.add(key)
                 fitted = bench.fit(shape, trial.weighing, FINE)
                 if fitted and fitted.error < 1.05 * trial.error + bench.problem.finest:
@@ -103,12 +110,12 @@ def _unknowns(trial: Trial) -> list[_Unknown]:
     def visit(shape: Shape) -> None:
         for term in shape:
             if term.free:
-                found.append(_Unknown(term.scale, next(errors), term, False))
+                found.append(_Unknown(term.scale, next(errors), term, False, shape is not trial.shape))
             for base, power, free in term.factors:
                 if isinstance(base, Call):
                     visit(base.argument)
                 if free:
-                    found.append(_Unknown(power, next(errors), term, True))
+                    found.append(_Unknown(power, next(errors), term, True, True))
 
     visit(trial.shape)
     return found
@@ -174,13 +181,23 @@ def _without_phase(spot: Spot) -> Iterator[Shape]:
             yield spot.holding(times(rest, scaled(wave, (-1) ** (quarters % 4 // 2 * power))))
 
 
+def snappable(trial: Trial) -> int:
+    return len(_round_values(_unknowns(trial)))
+
+
+def _round_values(unknowns: list[_Unknown]) -> dict[int, float]:
+    nearest = (unknown.round_value for unknown in unknowns)
+    return {place: near for place, near in enumerate(nearest) if near is not None}
+
+
 def _snaps(trial: Trial) -> Iterator[Shape]:
-    found, undetermined = {}, []
-    for place, (value, error, _, is_power) in enumerate(_unknowns(trial)):
-        if (near := (round_power if is_power else round_scale)(value, error)) is not None:
-            found[place] = near
-        elif error == math.inf and not is_power:
-            undetermined.append({place: math.copysign(1, value)})
+    unknowns = _unknowns(trial)
+    found = _round_values(unknowns)
     singles = [{place: near} for place, near in found.items()] if len(found) > 1 else []
+    undetermined = [
+        {place: math.copysign(1, unknown.value)}
+        for place, unknown in enumerate(unknowns)
+        if unknown.error == math.inf and not unknown.is_power
+    ]
     for values in filter(None, [found, *singles, *undetermined]):
         yield _fixed(trial.shape, values)

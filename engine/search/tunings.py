@@ -49,6 +49,12 @@ def _families(term: Term, u: Floats, fine: bool) -> Iterator[tuple[Any, ...]]:
     rates = np.union1d(steps / span, steps[:4] / size)
     yield 0, lambda rate: np.exp(rate * u), wave("exp"), np.concatenate([-rates, rates[:8]])
     yield 1, lambda rate: np.tanh(rate * u), wave("tanh"), rates
+    yield (
+        2,
+        lambda rate: np.expm1(rate * u),
+        lambda rate: bracket([wave("exp")(rate), constant(-1.0)]),
+        np.concatenate([-rates, rates[:8]]),
+    )
 
     gaps = span * 4.0 ** np.arange(-4, 2)
     inside = np.quantile(u, np.linspace(0.03, 0.97, 24 if fine else 6)) + span * 1e-4
