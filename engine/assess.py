@@ -1,16 +1,18 @@
 """Turn a proposal into a candidate: fit it, then score the very formula that will be printed."""
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from srtui.engine.arrays import root_mean_square
+from srtui.engine.arrays import Floats, root_mean_square
 from srtui.engine.candidate import Candidate, Proposal, rounded
 from srtui.engine.data.precision import rounding_error, significant_digits
-from srtui.engine.fit.fitter import QUICK, THOROUGH, Fitter, Guidance
+from srtui.engine.fit.fitter import QUICK, THOROUGH, Fit, Fitter, Guidance
 from srtui.engine.formula.tree import Node, constant_names, evaluate, variable_names, with_values
-from srtui.engine.problem import Problem
-from srtui.engine.ranking import ARITHMETIC_NOISE
+from srtui.engine.noise import Noise, Weighing
+from srtui.engine.problem import ARITHMETIC_NOISE, Problem
 
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 _ROUNDING_MAY_COST = 1.005
@@ -20,11 +22,58 @@ _SPARE_ROWS_FOR_EXACT = 3
 _WORST_MISS = 50  # times a row's own rounding; the constants' errors reach it too
 
 
+class _Weighed(NamedTuple):
+    fit: Fit
+    weighing: Weighing
+    error: float
+
+
+class _Rows:
+    """A problem with its fitter."""
+
+    def __init__(self, problem: Problem, seed: int) -> None:
+        self.problem = problem
+        self._fitter = Fitter(problem.columns, problem.target.values, problem.weights, seed)
+
+    def fit(
+        self, proposal: Proposal, starts: Mapping[str, float], weighing: Weighing
+    ) -> _Weighed | None:
+        by_user, fitter = proposal.source == "user", self._fitter
+        if weighing is not self.problem.gauge.unfitted:
+            fitter = fitter.reweighted(weighing.weights)
+        fit = fitter.fit(proposal.skeleton, Guidance(starts), THOROUGH if by_user else QUICK)
+        if fit is None or (fit.fragile and not by_user):
+            return None
+        return _Weighed(fit, weighing, weighing.typical(fit.error))
+
+    def settled_fit(self, proposal: Proposal) -> _Weighed | None:
+        """Under the noise that its own residuals show, if the loss leaves that open."""
+        gauge, skeleton, starts = self.problem.gauge, proposal.skeleton, proposal.starts
+
+        def predict(values: Mapping[str, float]) -> Floats:
+            return self.problem.predict(with_values(skeleton, values))
+
+        def settled(weighing: Weighing) -> _Weighed | None:
+            first = self.fit(proposal, starts, weighing)
+            if first is None or self.problem.aim.loss != "auto":
+                return first
+            return gauge.settle(
+                first,
+                lambda last: predict(last.fit.values),
+                lambda last, weighing: self.fit(proposal, last.fit.values, weighing),
+            )
+
+        is_fitted = proposal.source == "search" and starts.keys() >= set(constant_names(skeleton))
+        guesses = [gauge.likeliest(predict(starts))] if is_fitted else gauge.first_guesses()
+        return min(filter(None, map(settled, guesses)), key=lambda fit: fit.error, default=None)
+
+
 class Assessor:
     def __init__(self, problem: Problem, seed: int) -> None:
         self._problem = problem
         target = problem.target.values
-        self._fitter = Fitter(problem.columns, target, problem.weights, seed)
+        self._all = _Rows(problem, seed)
+        self._seen = _Rows(problem.for_sources, seed) if len(problem.held_out) else self._all
         self._deviation = root_mean_square(target - target.mean()) if np.ptp(target) else 0.0
         sample = problem.sample
         sizes = np.abs(sample.target.values)
@@ -38,22 +87,33 @@ class Assessor:
 
     def assess(self, proposal: Proposal) -> Candidate | None:
         """None if it is undefined on the data or, from a source, too loose to mean anything."""
+        with np.errstate(all="ignore"):
+            return self._assess(proposal)
+
+    def _assess(self, proposal: Proposal) -> Candidate | None:
         problem, skeleton = self._problem, proposal.skeleton
-        by_user = proposal.source == "user"
         spare_rows = problem.rows - len(constant_names(skeleton))
-        if spare_rows < 1 and not by_user:
+        if spare_rows < 1 and proposal.source != "user":
             return None
-        fit = self._fitter.fit(skeleton, Guidance(proposal.starts), THOROUGH if by_user else QUICK)
-        if fit is None or (fit.fragile and not by_user):
+        found, held_out_error = self._seen.settled_fit(proposal), None
+        if found and self._seen is not self._all:
+            found, held_out_error = self._on_all_rows(proposal, found)
+        if found is None:
             return None
+        fit, weighing, _ = found
         formula = with_values(skeleton, fit.values)
         predicted = problem.predict(formula)
-        error = problem.error_of(predicted)
-        if not math.isfinite(error):
-            return None
+        error = weighing.typical(problem.error_of(predicted, weighing.weights))
         rms = root_mean_square(predicted - problem.target.values)
-        exact = spare_rows >= min(_SPARE_ROWS_FOR_EXACT, problem.rows - 1) and self._is_rounding(
-            formula, error * math.sqrt(problem.rows / spare_rows)
+        if not math.isfinite(error + rms):
+            return None
+        # Data written with two digits is met to its rounding by many a wrong formula.
+        exact = (
+            spare_rows >= min(_SPARE_ROWS_FOR_EXACT, problem.rows - 1)
+            and error * math.sqrt(problem.rows / spare_rows) <= 1e-2 * problem.spread
+            and self._is_rounding(
+                formula, problem.error_of(predicted) * math.sqrt(problem.rows / spare_rows)
+            )
         )
         misfit = min(rms / self._deviation, 1e150) if self._deviation else float(not exact)
         return Candidate(
@@ -64,15 +124,29 @@ class Assessor:
             error=error,
             rms=rms,
             r2=1 - misfit**2,
-            digits=self._digits_needed(skeleton, fit.values),
+            digits=self._digits_needed(skeleton, fit.values, weighing.noise),
             exact=exact,
+            noise=weighing.noise,
+            outliers=round((1 - weighing.inliers) * problem.rows),
+            held_out_error=held_out_error,
         )
+
+    def _on_all_rows(
+        self, proposal: Proposal, seen: _Weighed
+    ) -> tuple[_Weighed | None, float | None]:
+        """The fit carried on to every row, and its error on the held-out rows before that."""
+        problem, held_out = self._problem, self._problem.held_out
+        predicted = problem.predict(with_values(proposal.skeleton, seen.fit.values))
+        weighing = problem.gauge.likeliest(predicted, like=seen.weighing.noise)
+        misses = (predicted[held_out] - problem.target.values[held_out]) * weighing.weights[
+            held_out
+        ]
+        error = weighing.typical(root_mean_square(misses))
+        found = self._all.fit(proposal, seen.fit.values, weighing)
+        return found, error if math.isfinite(error) else None
 
     def _is_rounding(self, formula: Node, scatter: float) -> bool:
         sample = self._problem.sample
-        # Data written with two digits is met to its rounding by many a wrong formula.
-        if scatter > 1e-2 * sample.spread:
-            return False
         noise = self._target_noise
         predicted = sample.predict(formula)
         for symbol in variable_names(formula) & self._input_rounding.keys():
@@ -85,12 +159,17 @@ class Assessor:
             np.all(misses <= _WORST_MISS * noise)
         )
 
-    def _digits_needed(self, skeleton: Node, values: dict[str, float]) -> int:
+    def _digits_needed(self, skeleton: Node, values: dict[str, float], noise: Noise) -> int:
         sample = self._problem.sample
+        weights = sample.gauge.weighing(
+            noise, sample.predict(with_values(skeleton, values))
+        ).weights
 
         def error_with(digits: int) -> float:
-            return sample.error_of(sample.predict(with_values(skeleton, rounded(values, digits))))
+            return sample.error_of(
+                sample.predict(with_values(skeleton, rounded(values, digits))), weights
+            )
 
-        allowed = _ROUNDING_MAY_COST * error_with(_ALL_DIGITS) + ARITHMETIC_NOISE * sample.magnitude
+        allowed = _ROUNDING_MAY_COST * error_with(_ALL_DIGITS) + sample.finest
         fewer = range(_FEWEST_DIGITS, _ALL_DIGITS)
         return next((digits for digits in fewer if error_with(digits) <= allowed), _ALL_DIGITS)

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from srtui.engine.formula.canonical import key_of
 from srtui.engine.formula.printing import to_text
 from srtui.engine.formula.tree import Node, size, with_values
+from srtui.engine.noise import Noise
 
 Source: TypeAlias = Literal["llm", "botfip", "search", "user"]
 Verdict: TypeAlias = Literal["accepted", "rejected"]
@@ -15,7 +16,7 @@ Verdict: TypeAlias = Literal["accepted", "rejected"]
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    skeleton: Node  # canonical, unless the user wrote it
+    skeleton: Node  # canonical, unless the user or the search wrote it
     source: Source
     starts: Mapping[str, float] = field(default_factory=dict, kw_only=True)
 
@@ -39,6 +40,9 @@ class Candidate(Proposal):
     r2: float
     digits: int  # how many a constant needs to keep the fit
     exact: bool  # the error is no more than the data's rounding
+    noise: Noise = field(default_factory=Noise)  # as the automatic loss found it
+    outliers: int = 0
+    held_out_error: float | None = None  # with the constants fitted on other rows
 
     @cached_property
     def size(self) -> int:

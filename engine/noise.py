@@ -7,14 +7,16 @@ noise with no outliers, that is just the root mean square.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, Mask, root_mean_square
+from srtui.engine.arrays import Floats, Mask
 
 _MOST_OUTLIERS = 0.08  # of the rows
+_MOST_REWEIGHINGS = 4
 _NEAREST_OUTLIER = 4.0  # standard deviations
 # In nats, what it takes to believe in noise that is not constant.
 _PROPORTIONAL_COST, _MIXED_COST = 2.0, 4.0
@@ -28,6 +30,16 @@ class Noise:
     floor: float | None = None  # None where the noise is constant
     is_proportional: bool = False  # the floor lies below every row
     limit: float | None = None  # a residual beyond this many `sizes` is an outlier
+
+    @property
+    def kind(self) -> Literal["constant", "proportional", "mixed"]:
+        return (
+            "constant"
+            if self.floor is None
+            else "proportional"
+            if self.is_proportional
+            else "mixed"
+        )
 
     def sizes(self, predicted: Floats) -> Floats:
         if self.floor is None:
@@ -59,7 +71,16 @@ class Weighing(NamedTuple):
 def telling_sizes(target: Floats) -> Floats:
     """Of the rows that are not zero, with the far tail of an exponential cut off."""
     sizes = np.abs(target[target != 0])
-    return np.maximum(sizes, _SMALLEST_SHARE * sizes.max(initial=0.0))
+    clipped: Floats = np.maximum(sizes, _SMALLEST_SHARE * sizes.max(initial=0.0))
+    return clipped
+
+
+class _Scored(Protocol):
+    @property
+    def error(self) -> float: ...
+
+
+Fit = TypeVar("Fit", bound=_Scored)
 
 
 class NoiseGauge:
@@ -70,16 +91,26 @@ class NoiseGauge:
         self._target = target
         self._finest = finest
         sizes = np.sort(telling_sizes(target))
-        self._models = [Noise()]
-        if len(sizes) and sizes[-1] > 1.5 * sizes[0]:
+        self._models, self._wide_floor = [Noise()], None
+        if len(sizes) and sizes[-1] > 1.5 * sizes[0] and stated is None:
             self._models.append(Noise(float(sizes[0]) / 2, is_proportional=True))
             floors = {float(sizes[int(share * len(sizes))]) for share in _FLOOR_QUANTILES}
             self._models += [Noise(floor) for floor in sorted(floors)]
+            self._wide_floor = min(floors) if max(floors) > 30 * min(floors) else None
         reach = float(np.ptp(target)) or 1.0
         # A Gaussian row costs log(s) + ½log(2πe), and every cost here leaves out that constant.
         self._outlier_cost = math.log(reach) + math.log(len(target)) - 1.42
 
-    def likeliest(self, predicted: Floats, with_outliers: bool = True) -> Weighing:
+    def first_guesses(self) -> list[Weighing]:
+        """Before any fit. Over many decades, plain least squares sees only the largest rows."""
+        if self._wide_floor is None:
+            return [self.unfitted]
+        return [self.unfitted, self.weighing(Noise(self._wide_floor), self._target)]
+
+    def likeliest(
+        self, predicted: Floats, with_outliers: bool = True, like: Noise | None = None
+    ) -> Weighing:
+        """With `like`, only the outliers are sought afresh."""
         if self._stated or not np.isfinite(predicted).all():
             return self.unfitted
         rows = len(predicted)
@@ -87,7 +118,7 @@ class NoiseGauge:
         dropped = np.arange(most + 1)
         kept, gaps = rows - dropped, np.abs(self._target - predicted)
         best, lowest = self._models[0], math.inf
-        for model in self._models:
+        for model in [like] if like else self._models:
             sizes = model.sizes(predicted)
             misses, logs = gaps / sizes, np.log(sizes)
             order = np.argsort(misses)
@@ -121,8 +152,23 @@ class NoiseGauge:
         surcharge = (count * self._outlier_cost + _cost_of(noise)) / rows
         return Weighing(noise, weights, 1 - count / rows, surcharge)
 
-    def typical_error(self, weighing: Weighing, predicted: Floats) -> float:
-        return weighing.typical(root_mean_square((self._target - predicted) * weighing.weights))
+    def settle(
+        self,
+        fit: Fit,
+        predict: Callable[[Fit], Floats],
+        refit: Callable[[Fit, Weighing], Fit | None],
+    ) -> Fit | None:
+        """Refit under the noise that the residuals show, until that stops helping."""
+        best, used = None, None
+        for _ in range(_MOST_REWEIGHINGS):
+            last, weighing = best or fit, self.likeliest(predict(best or fit))
+            latest = None if weighing is used else refit(last, weighing)
+            if latest is None or (best and latest.error > best.error):
+                break
+            best, used = latest, weighing
+            if latest.error > 0.97 * last.error:
+                break
+        return best
 
 
 def _cost_of(noise: Noise) -> float:

@@ -1,5 +1,6 @@
 """What is to be explained: a target, its inputs, the rows in use and how errors are weighed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -152,6 +153,11 @@ class Problem:
         rows = np.random.default_rng(0).choice(self.rows, _SAMPLE_ROWS, replace=False)
         return self.on_rows(np.union1d(rows, self._extremes(self.target, self.inputs[0])))
 
+    def first_rows(self, count: int) -> "Problem":
+        """And the extremes."""
+        extremes = self._extremes(self.target, *self.inputs[:_MOST_EXTREMES])
+        return self if count >= self.rows else self.on_rows(np.union1d(np.arange(count), extremes))
+
     def on_rows(self, rows: Integers) -> "Problem":
         target, *inputs = (_on_rows(column, rows) for column in (self.target, *self.inputs))
         mask = np.ones(len(rows), dtype=np.bool_)
@@ -161,15 +167,19 @@ class Problem:
     def _extremes(*columns: Column) -> Integers:
         return np.unique([end(c.values) for c in columns for end in (np.argmin, np.argmax)])
 
+    def constant_names(self) -> Iterator[str]:
+        return fresh_names(self._symbols)
+
     def canonical(self, skeleton: Node) -> Node:
         return canonical(skeleton, self._symbols, self._positive)
 
     def predict(self, formula: Node) -> Floats:
         return evaluate(formula, self.columns, self.rows)
 
-    def error_of(self, predicted: Floats) -> float:
+    def error_of(self, predicted: Floats, weights: Floats | None = None) -> float:
         with np.errstate(all="ignore"):
-            return root_mean_square((predicted - self.target.values) * self.weights)
+            misses = predicted - self.target.values
+            return root_mean_square(misses * (self.weights if weights is None else weights))
 
 
 def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
@@ -193,7 +203,7 @@ def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
         raise SrtuiError(
             f"a {aim.loss} loss divides by '{divisor.name}', which holds a zero; use --loss plain"
         )
-    target, *inputs = (_on_rows(column, mask) for column in used)
+    target, *inputs = used if mask.all() else (_on_rows(column, mask) for column in used)
     return Problem(aim, revision, target, tuple(inputs), 1 / scale[mask], mask)
 
 

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from srtui.engine.candidate import Candidate, Source
+from srtui.engine.candidate import Candidate, Proposal, Source
 from srtui.engine.formula.tree import Node
 from srtui.engine.problem import Problem
+
+# While a worker reports this, the run's clock stands still.
+COMPILING = "compiling the fitter, this once"
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,9 @@ class Briefing:
     tried: frozenset[str]  # keys of the skeletons that would not be fitted again
     seeding: bool  # a first round, which wants variety and ignores the best
     progress: float  # through the run's budget, from 0 to 1
-    seed: tuple[int, ...]  # differs in each round
+    seed: tuple[int, ...]  # differs in each round, but for its first part
+    lane: int = 0  # which of the source's processes this is for
+    lanes: int = 1
 
 
 class Host(Protocol):
@@ -35,8 +40,15 @@ class Proposer(Protocol):
     def description(self) -> str:
         """For the status line, such as the model and its device."""
 
-    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Node | None]:
-        """One round of skeletons. Yield None during slow work, so that it can be stopped."""
+    @property
+    def fits(self) -> int:
+        """How many skeletons it has fitted for itself, in choosing what to propose."""
+
+    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Node | Proposal | None]:
+        """One round of skeletons, or of proposals where it knows their constants already.
+
+        Yield None during slow work, so that it can be stopped.
+        """
 
 
 @dataclass(frozen=True)
@@ -49,3 +61,4 @@ class SourcePlan:
     seed_rounds: int  # at most; they end early with enough candidates
     seeds_wanted: int
     iterates: bool  # whether it has more to give after its seed rounds
+    has_lanes: bool = False  # whether it runs one process for each CPU, and not one with threads

@@ -13,6 +13,7 @@ _SUMS = ("+", "-")
 _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
 # Laws seldom hold one function or bracket within another, least of all the like of sin(exp(x)).
 _LAYER_COST, _NESTING_COST = 1.2, 2.5
+_OFFSET_COST = 0.5  # baselines, phases and centres are everywhere
 _CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
 
@@ -34,6 +35,8 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
             if operator in _TRANSCENDENTAL:
                 nats, nested = nats + nested * _NESTING_COST, nested + 1
             return nats + layers * _LAYER_COST + cost(first, layers + 1, nested)
+        if operator in _SUMS and isinstance(last, Constant):
+            nats = _OFFSET_COST
         if operator == "**":
             nats += _power_cost(first, last, values)
         for part in node.arguments:
@@ -54,6 +57,8 @@ def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> floa
             power = top / bottom
         case Constant(name) if abs(values[name] % 1 - 0.5) > 0.46:
             return 4.0  # nearly whole, to make up for something else
+        case Constant(name) if abs(values[name]) < 0.2:
+            return 3.0  # a logarithm in disguise
         case _:
             return 0.7 if is_bare else 3.0
     return 2.5 * bool(power % 0.5) + (1.5 if is_bare else 4) * math.log(max(abs(power) / 2, 1))
@@ -69,7 +74,7 @@ def length_of(error: float, constants: int, complexity: float, problem: Problem)
     """
     rows = problem.rows
     gain = math.log(problem.spread) - math.log(_scatter(error, constants, problem))
-    length = constants * (max(gain, 0) * min(1, 0.4 + constants / rows) + math.log(rows) / 2)
+    length = constants * (max(gain, 0) * min(1, 0.4 + 2.5 * constants / rows) + math.log(rows) / 2)
     return length + min(1, math.log(rows) / 4) * complexity - max(rows, constants) * gain
 
 

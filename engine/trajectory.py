@@ -1,14 +1,15 @@
 """All candidates for one problem, ranked, with the user's verdicts."""
 
-import math
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from srtui.engine.candidate import Candidate, Source, Verdict
 from srtui.engine.likeness import repeats
 from srtui.engine.problem import Problem
-from srtui.engine.ranking import description_length
+from srtui.engine.ranking import description_length, front
 
 CAPACITY = 2000
 ROOM_PER_SOURCE = 200
@@ -22,6 +23,7 @@ class Trajectory:
         self.problem = problem
         self.verdicts = verdicts
         self._by_key = {candidate.key: candidate for candidate in candidates}
+        self._lengths: WeakKeyDictionary[Candidate, float] = WeakKeyDictionary()
         self._ranked = sorted(self._by_key.values(), key=self._rank)
         self._hidden_by: dict[str, set[str]] = {}
         for candidate in self._ranked:
@@ -36,6 +38,9 @@ class Trajectory:
 
     def add(self, candidate: Candidate) -> None:
         if replaced := self._by_key.get(candidate.key):
+            if candidate.source != "user" and candidate.error >= replaced.error:
+                return
+            candidate = replace(candidate, source=replaced.source)  # only its constants are new
             self._ranked.remove(replaced)
         self._by_key[candidate.key] = candidate
         insort(self._ranked, candidate, key=self._rank)
@@ -66,9 +71,10 @@ class Trajectory:
         return next((c for c in open_ones if not self._is_hidden(c)), None)
 
     def _rank(self, candidate: Candidate) -> tuple[float, bool, str]:
-        # Rounded, so that arithmetic noise does not choose between two spellings of one curve.
-        length = round(description_length(candidate, self.problem), 6)
-        return length, candidate.source != "user", candidate.key
+        if candidate not in self._lengths:
+            # Rounded, so that arithmetic noise does not choose between spellings of one curve.
+            self._lengths[candidate] = round(description_length(candidate, self.problem), 6)
+        return self._lengths[candidate], candidate.source != "user", candidate.key
 
     def _is_users(self, candidate: Candidate) -> bool:
         return candidate.source == "user" or candidate.key in self.verdicts
@@ -83,17 +89,13 @@ class Trajectory:
             self._hidden_by[judged.key] = set(alike)
 
     def _prune(self) -> None:
-        front, lowest = set(), math.inf
-        for candidate in sorted(self._ranked, key=lambda c: (c.size, c.error)):
-            if candidate.error < lowest:
-                front.add(candidate.key)
-                lowest = candidate.error
+        on_front = {candidate.key for candidate in front(self._ranked)}
         kept: list[Candidate] = []
         by_source: Counter[Source] = Counter()
         # Hidden candidates go last, so that they cannot crowd out those that the user can see.
         for candidate in sorted(self._ranked, key=self._is_hidden):
             has_room = len(kept) < CAPACITY or by_source[candidate.source] < ROOM_PER_SOURCE
-            if has_room or candidate.key in front or self._is_users(candidate):
+            if has_room or candidate.key in on_front or self._is_users(candidate):
                 kept.append(candidate)
                 by_source[candidate.source] += 1
         self._by_key = {candidate.key: candidate for candidate in kept}

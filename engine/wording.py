@@ -5,13 +5,19 @@ import math
 from srtui.engine.candidate import Candidate
 from srtui.engine.problem import Problem
 from srtui.engine.run.events import Snapshot, State
+from srtui.engine.run.work import Progress
 from srtui.engine.text import counted, listed
 
-ENDINGS: dict[State, str] = {
+_ENDINGS: dict[State, str] = {
     "exact": "the fit is exact, to the data's rounding",
     "stalled": "the answer has stopped improving",
     "spent": "the budget is spent",
     "exhausted": "no source has more to propose",
+}
+_NOISE_KINDS = {
+    "constant": "constant noise",
+    "proportional": "noise in proportion to the value",
+    "mixed": "noise that grows with the value",
 }
 
 
@@ -28,13 +34,32 @@ def loss_in_words(problem: Problem) -> str:
     return f"{problem.loss_name} (by {weighted_by})" if weighted_by else problem.loss_name
 
 
+def noise_in_words(problem: Problem, candidate: Candidate) -> list[str]:
+    """What the automatic loss inferred, and the error on the held-out rows."""
+    facts = []
+    if problem.aim.loss == "auto" and not candidate.exact:
+        facts.append(_NOISE_KINDS[candidate.noise.kind])
+    if candidate.outliers:
+        facts.append(f"{counted(candidate.outliers, 'outlier')} set aside")
+    if candidate.held_out_error is not None:
+        rows = counted(len(problem.held_out), "held-out row")
+        facts.append(f"error {candidate.held_out_error:.4g} on {rows}")
+    return facts
+
+
+def ending_in_words(snapshot: Snapshot) -> str:
+    if snapshot.has_found_nothing:
+        return "nothing was found: no formula explains the target better than a constant"
+    return _ENDINGS[snapshot.state]
+
+
 def effort_in_words(snapshot: Snapshot) -> str:
     study = snapshot.work.study
     tried = f"{study.tried:,} tried"
-    if iterations := max((progress.iterations for progress in study.progress.values()), default=0):
-        return f"iteration {iterations} · {tried}"
-    seeds = study.progress.get("llm")
-    return f"seed round {seeds.seed_rounds} · {tried}" if seeds and seeds.seed_rounds else tried
+    model = study.progress.get("llm", Progress())
+    if model.iterations:
+        return f"iteration {model.iterations} · {tried}"
+    return f"seed round {model.seed_rounds} · {tried}" if model.seed_rounds else tried
 
 
 def r2_in_words(r2: float) -> str:
@@ -76,6 +101,8 @@ def result_in_words(snapshot: Snapshot, candidate: Candidate) -> list[str]:
     lines = [f"{problem.target.symbol} = {candidate.text}"]
     lines.append(f"  {scores}, size {candidate.size}, source {candidate.source}")
     lines[-1] += f", {verdict}" if verdict else ""
+    if facts := noise_in_words(problem, candidate):
+        lines.append(f"  {', '.join(facts)}")
     if candidate.values:
         lines.append(f"  as {candidate.form}, with standard errors that assume this form:")
         lines += [f"    {constant}" for constant in constants_in_words(candidate)]

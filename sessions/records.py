@@ -12,6 +12,7 @@ from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
 from srtui.engine.formula.tree import constant_names
+from srtui.engine.noise import Noise
 from srtui.engine.problem import Aim
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
@@ -80,6 +81,9 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
         r2=candidate.r2,
         digits=candidate.digits,
         exact=candidate.exact,
+        noise=schema.NoiseRecord(**asdict(candidate.noise)),
+        outliers=candidate.outliers,
+        held_out_error=candidate.held_out_error,
     )
 
 
@@ -146,4 +150,7 @@ def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Can
         r2=record.r2,
         digits=record.digits,
         exact=record.exact,
+        noise=Noise(**dict(record.noise)),
+        outliers=record.outliers,
+        held_out_error=record.held_out_error,
     )

@@ -14,6 +14,7 @@ def json_report(snapshot: Snapshot, session: Path | None) -> str:
     report = {
         "best": answer and _entry(answer, verdicts.get(answer.key)),
         "candidates": [_entry(shown, verdicts.get(shown.key)) for shown in snapshot.shown],
+        "front": [snapshot.shown.index(candidate) for candidate in snapshot.front],
         "variables": {column.symbol: column.name for column in problem.inputs},
         "target": problem.target.name,
         "loss": problem.aim.loss,
@@ -31,6 +32,9 @@ def _entry(candidate: Candidate, verdict: Verdict | None) -> dict[str, object]:
         "source": candidate.source,
         "verdict": verdict,
         "error": candidate.error,
+        "held_out_error": candidate.held_out_error,
+        "noise": candidate.noise.kind,
+        "outliers": candidate.outliers,
         "mse": mse if math.isfinite(mse) else None,
         "r2": candidate.r2,
         "size": candidate.size,

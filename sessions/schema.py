@@ -6,7 +6,15 @@ needs a new version and a migration.
 
 from typing import Annotated, Final, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+)
 
 from srtui.engine.candidate import Source, Verdict
 from srtui.engine.data.table import Kind
@@ -66,6 +74,12 @@ class ConstantRecord(Record):
     stderr: float | None
 
 
+class NoiseRecord(Record):
+    floor: PositiveFloat | None = None
+    is_proportional: bool = False
+    limit: NonNegativeFloat | None = None
+
+
 class CandidateRecord(Record):
     skeleton: str
     source: Source
@@ -76,6 +90,9 @@ class CandidateRecord(Record):
     r2: float
     digits: Annotated[int, Field(ge=1, le=17)]
     exact: bool
+    noise: NoiseRecord = Field(default_factory=NoiseRecord)
+    outliers: NonNegativeInt = 0
+    held_out_error: NonNegativeFloat | None = None
 
 
 class ProgressRecord(Record):

@@ -76,6 +76,7 @@ class ScriptedSource:
     """Proposes the same lines in every round. Some lines are stage directions."""
 
     description = "scripted"
+    fits = 0
 
     def __init__(self, lines, host):
         self._lines = lines

@@ -16,7 +16,8 @@ from srtui.engine.candidate import Verdict
 from srtui.engine.errors import SrtuiError
 from srtui.engine.run import events
 from srtui.engine.run.events import Command, Event, Snapshot
-from srtui.engine.wording import ENDINGS
+from srtui.engine.search.freeing import freed
+from srtui.engine.wording import ending_in_words
 from srtui.sessions.shelf import Shelved
 from srtui.tui.candidates import Candidates
 from srtui.tui.detail import Detail, described
@@ -51,6 +52,8 @@ class SrtuiApp(App[None]):
         Binding("u", "undo", "undo"),
         Binding("space", "pause", "pause"),
         Binding("space", "go_on", "go on"),
+        Binding("f", "free", show=False),
+        Binding("v", "view", "front"),
         Binding("t", "target", "target"),
         Binding("enter", "detail", show=False),
         Binding("question_mark", "help", "help"),
@@ -131,7 +134,7 @@ class SrtuiApp(App[None]):
             self.screen_stack[0].refresh_bindings()
             if snapshot.has_ended:
                 onward = " Press space to go on." if snapshot.can_go_on else ""
-                self._messages.remark(f"Stopped: {ENDINGS[snapshot.state]}.{onward}")
+                self._messages.remark(f"Stopped: {ending_in_words(snapshot)}.{onward}")
             elif before.has_ended:
                 self._messages.remark("")
         self._heading.show(snapshot)
@@ -141,7 +144,7 @@ class SrtuiApp(App[None]):
 
     def _show_selected(self) -> None:
         selected = self._candidates.selected
-        self._plots.show(self.snapshot.problem, selected)
+        self._plots.show(self.snapshot.problem, selected, self.snapshot.front)
         self._detail.show(self.snapshot, selected, self._candidates.position)
 
     def _send(self, command: Command) -> None:
@@ -160,6 +163,18 @@ class SrtuiApp(App[None]):
             is_repeat = self.snapshot.verdicts.get(candidate.key) == verdict
             revision = self.snapshot.problem.revision
             self._send(events.Judge(candidate.key, None if is_repeat else verdict, revision))
+
+    def action_free(self) -> None:
+        if candidate := self._candidates.selected:
+            if proposal := freed(candidate, self.snapshot.problem):
+                self._send(events.Propose(proposal, self.snapshot.problem.revision))
+                self._candidates.go_to(proposal.key)
+                self._messages.remark("The same form with its numbers free. Press g to go back.")
+            else:
+                self._messages.remark("Its numbers are all free already.")
+
+    def action_view(self) -> None:
+        self._plots.swap_lower()
 
     def action_undo(self) -> None:
         self._send(events.Undo())

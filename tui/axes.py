@@ -56,11 +56,11 @@ class Axis:
         return dict(zip(places.tolist(), labels, strict=True))
 
 
-def axis_for(values: Floats) -> Axis:
-    """Logarithmic where a plain axis would crush most of the values into its corner."""
+def axis_for(values: Floats, prefers_log: bool | None = None) -> Axis:
+    """By default logarithmic where a plain axis would crush most of the values into its corner."""
     low, high = float(values.min()), float(values.max())
     is_log = low > 0 and math.log10(high) - math.log10(low) > _DECADES_FOR_LOG
-    if is_log and np.median(values) < high / 20:
+    if is_log and (np.median(values) < high / 20 if prefers_log is None else prefers_log):
         return _with_margin(math.log10(low), math.log10(high), is_log=True)
     return _with_margin(low, high, is_log=False)
 

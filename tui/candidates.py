@@ -31,6 +31,7 @@ class Candidates(LinesWidget, can_focus=True):
         self._moved = moved
         self._snapshot: Snapshot | None = None
         self._is_following = True
+        self._awaited: str | None = None
         self._cursor = 0
         self._top = 0
 
@@ -47,10 +48,16 @@ class Candidates(LinesWidget, can_focus=True):
         if self._snapshot and snapshot.problem is not self._snapshot.problem:
             self._is_following = True
         wanted = snapshot.answer if self._is_following else self.selected
+        if awaited := next((c for c in snapshot.shown if c.key == self._awaited), None):
+            wanted, self._is_following, self._awaited = awaited, False, None
         self._snapshot = snapshot
         places = (i for i, shown in enumerate(snapshot.shown) if wanted and shown.key == wanted.key)
         self._cursor = next(places, max(0, min(self._cursor, len(snapshot.shown) - 1)))
         self.redraw()
+
+    def go_to(self, key: str) -> None:
+        """As soon as that candidate is in the list."""
+        self._awaited = key
 
     def action_move(self, rows: int) -> None:
         if self._snapshot and self._snapshot.shown:

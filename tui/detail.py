@@ -6,8 +6,8 @@ from rich.text import Text
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.run.events import Snapshot
-from srtui.engine.text import printable
-from srtui.engine.wording import constants_in_words, loss_in_words, r2_in_words
+from srtui.engine.text import counted, printable
+from srtui.engine.wording import constants_in_words, loss_in_words, noise_in_words, r2_in_words
 from srtui.tui.lines import LinesWidget, fitted
 
 _NO_BREAK = "\u00a0"
@@ -29,6 +29,10 @@ class Detail(LinesWidget):
         facts = [f"{self._position:,} of {len(snapshot.shown):,}"]
         facts += ["the answer"] * (candidate is snapshot.answer) + ["exact"] * candidate.exact
         facts += filter(None, [snapshot.verdicts.get(candidate.key)])
+        if candidate.held_out_error is not None:
+            facts.append(f"held-out error {candidate.held_out_error:.3g}")
+        if candidate.outliers:
+            facts.append(counted(candidate.outliers, "outlier"))
         rule = Text.assemble(("── ", "dim"), " · ".join(facts), (" " + "─" * width, "dim"))
         lines = [rule, *described(snapshot, candidate).wrap(self.app.console, width)]
         if len(lines) > height:
@@ -51,6 +55,8 @@ def described(snapshot: Snapshot, candidate: Candidate) -> Text:
     text = Text.assemble((f"{problem.target.symbol} = {candidate.text}", "bold"))
     scores = f"{loss_in_words(problem)} {candidate.error:.4g} · R² {r2_in_words(candidate.r2)}"
     text += f"\n{printable(scores)} · size {candidate.size} · from {candidate.source}"
+    if facts := noise_in_words(problem, candidate):
+        text += f"\n{' · '.join(facts)}"
     if constants:
         text += f"\n\n{candidate.form}\n" + "".join(f"  {constant}\n" for constant in constants)
         text.append("± is one standard error, and assumes that this form is right.", "dim")

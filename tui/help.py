@@ -9,9 +9,11 @@ from rich.text import Text
 _KEYS = (
     ("↑ ↓  j k", "Move. The cursor follows the answer (★) until you move it."),
     ("g  home", "Go to the answer, and follow it again."),
-    ("a", "Accept: it becomes the answer, and the model builds on it."),
-    ("r", "Reject: its repeats are hidden, and the model avoids it."),
+    ("a", "Accept: it becomes the answer, and the search and model build on it."),
+    ("r", "Reject: its repeats are hidden, and the search and model avoid it."),
     ("u", "Undo the last verdict. a or r a second time also clears one."),
+    ("f", "Fit the same form with its round numbers set free."),
+    ("v", "Swap the residuals for the front of error against size."),
     ("enter", "Show the candidate in full."),
     ("t", "Choose another target. The work on each target is kept."),
     ("space", "Pause, or go on after a pause or a stop."),
@@ -19,7 +21,7 @@ _KEYS = (
 )
 _RANKING = (
     "The list weighs error against size, so a longer formula leads only if it fits clearly better."
-    " Source llm is the language model, search a plain fit, and user your --formula."
+    " Source llm is the language model, search the built-in search, and user your own."
 )
 
 

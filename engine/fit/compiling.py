@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -69,3 +70,9 @@ def entry_point(function: Function) -> Function:
 
 def is_compiled() -> bool:
     return any(_cache_folder().glob("*/*.nbc"))
+
+
+def sole_compiler() -> AbstractContextManager[object]:
+    from filelock import FileLock  # needed only once
+
+    return FileLock(_cache_folder() / "compiling.lock")

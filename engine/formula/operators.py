@@ -96,7 +96,7 @@ _TABLE = (
         sympy="(sign({0})*abs({0})**(1/3))",
     ),
     Operator("exp", 2.6, exp, (lambda u, f: f,)),
-    Operator("log", 3.0, log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
+    Operator("log", 2.6, log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
     Operator(
         "log10",
         3.6,

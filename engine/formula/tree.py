@@ -1,6 +1,6 @@
 """Formulas as immutable trees. A skeleton is a tree that still has free constants."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import TypeAlias
@@ -76,6 +76,20 @@ def with_values(node: Node, values: Mapping[str, float]) -> Node:
     if isinstance(node, Apply):
         return Apply(node.operator, tuple(with_values(part, values) for part in node.arguments))
     return node
+
+
+def renamed(
+    node: Node, values: Mapping[str, float], names: Sequence[str]
+) -> tuple[Node, dict[str, float]]:
+    """With its constants taking `names` from left to right."""
+    new = dict(zip(constant_names(node), names, strict=False))
+
+    def visit(node: Node) -> Node:
+        if isinstance(node, Apply):
+            return Apply(node.operator, tuple(map(visit, node.arguments)))
+        return Constant(new[node.name]) if isinstance(node, Constant) else node
+
+    return visit(node), {name: values[old] for old, name in new.items()}
 
 
 def evaluate(node: Node, columns: Mapping[str, Floats], rows: int) -> Floats:

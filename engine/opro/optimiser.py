@@ -15,7 +15,6 @@ from srtui.engine.opro.sampler import Prompt, Sampler, Sampling
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Host, SourcePlan
 
-ITERATIONS = 50
 SEED_ROUNDS = 10
 SAMPLES = 16
 _SEEDS_WANTED = 4 * SAMPLES
@@ -25,6 +24,8 @@ _EXAMPLES = 2
 
 
 class Opro:
+    fits = 0
+
     def __init__(self, sampler: Sampler) -> None:
         self._sampler = sampler
 

@@ -1,6 +1,11 @@
-"""When a run ends, short of an exact fit."""
+"""When a run ends."""
 
 from dataclasses import dataclass
+
+from srtui.engine.candidate import Candidate
+
+_USUAL_ITERATIONS = 50  # of a model, where nothing limits them
+_LONGEST_DOUBT = 4.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -9,10 +14,15 @@ class Budget:
 
     seconds: float | None = None
     iterations: int | None = None  # of each source, after its seed rounds
-    patience: int | None = None  # iterations without a better answer
+    patience: float | None = None  # seconds without a better answer
 
     def share_used(self, seconds: float, iterations: int) -> float:
         """By iterations where they are limited, since those repeat exactly and seconds do not."""
-        if self.iterations is not None:
-            return iterations / max(1, self.iterations - 1)
-        return min(1.0, seconds / self.seconds) if self.seconds else 0.0
+        if self.iterations is None and self.seconds:
+            return min(1.0, seconds / self.seconds)
+        return min(1.0, iterations / max(1, (self.iterations or _USUAL_ITERATIONS) - 1))
+
+
+def seconds_of_doubt(exact: Candidate) -> float:
+    """How long to look for a shorter exact fit. A long one may be a series for the true law."""
+    return min(max(0.0, 0.12 * (exact.size - 20) + 0.3 * (len(exact.values) - 2)), _LONGEST_DOUBT)

@@ -4,7 +4,8 @@ import math
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -12,17 +13,17 @@ from srtui.engine.candidate import Proposal, Source
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, SourcePlan
 from srtui.engine.run.process import Process
-from srtui.engine.run.services import Interrupt, serve_fits, serve_proposals
+from srtui.engine.run.services import Interrupt, Posed, serve_fits, serve_proposals
 from srtui.engine.run.work import Progress
 
 Deliver: TypeAlias = Callable[[Process, object], None]
 
 MOST_CRASHES = 3
-# The screen comes first, then the fits, then new proposals. Much lower, and any other job on
-# the machine would starve them.
-_FITTER_NICENESS, _SOURCE_NICENESS = 4, 8
-_FAIR_MOMENT = 0.5  # seconds
-_FITS_IN_FLIGHT = 4  # few, so that a change of problem leaves little stale work
+# The screen comes first, then the fits, the search and the models. Much lower, and any other job
+# on the machine would starve them.
+_FITTER_NICENESS, _LANE_NICENESS, _MODEL_NICENESS = 2, 4, 8
+_FAIR_MOMENT = 0.3  # seconds
+_FITS_IN_FLIGHT = 2  # few, so that a change of problem leaves little stale work
 
 
 def _threads(count: int) -> dict[str, str]:
@@ -39,12 +40,11 @@ def _threads(count: int) -> dict[str, str]:
 class FitterHand:
     """Holds each proposal until its answer is in, so that a crash loses none."""
 
-    def __init__(self, deliver: Deliver, seed: int) -> None:
+    def __init__(self, deliver: Deliver) -> None:
         self.process: Process | None = None
         self.activity = ""
         self.crashes = 0  # since the last answer
         self._deliver = deliver
-        self._seed = seed
         self._problem: Problem | None = None
         self._waiting: deque[Proposal] = deque()
         self._sent = 0
@@ -56,28 +56,33 @@ class FitterHand:
 
     @property
     def is_warming_up(self) -> bool:
-        """Whether it has yet to be given a fair moment: its first start takes half a minute."""
+        """Whether it has yet to be given a fair moment, since the workers take a second to start."""
         return time.monotonic() < self._first_answer + _FAIR_MOMENT
 
     def waiting_from(self, source: Source) -> int:
         return sum(proposal.source == source for proposal in self._waiting)
 
     def add(self, proposal: Proposal) -> None:
-        self._waiting.append(proposal)
+        """The user's come first. The search's latest outdo its earlier ones, and so come next."""
+        place = self._sent
+        while place < len(self._waiting) and self._waiting[place].source == "user":
+            place += 1
+        self._waiting.insert(
+            place if proposal.source in ("user", "search") else len(self._waiting), proposal
+        )
 
     def clear(self) -> None:
         self._waiting.clear()
         self._sent = 0
 
-    def feed(self, problem: Problem) -> None:
+    def feed(self, problem: Problem, seed: int) -> None:
         if self.crashes >= MOST_CRASHES:
             return
         if self.process is None:
-            serve = partial(serve_fits, self._seed)
-            self.process = Process(serve, self._deliver, _FITTER_NICENESS, _threads(1))
+            self.process = Process(serve_fits, self._deliver, _FITTER_NICENESS, _threads(1))
             self._problem = None
         if problem is not self._problem:
-            self.process.send(problem)
+            self.process.send(Posed(problem, seed))
             self._problem = problem
         while self._sent < min(len(self._waiting), _FITS_IN_FLIGHT):
             self.process.send(self._waiting[self._sent])
@@ -97,8 +102,11 @@ class FitterHand:
 
 
 class SourceHand:
-    def __init__(self, plan: SourcePlan, deliver: Deliver, jobs: int) -> None:
+    """For one of a source's processes."""
+
+    def __init__(self, plan: SourcePlan, deliver: Deliver, jobs: int, lane: int) -> None:
         self.plan = plan
+        self.lane = lane
         self.process: Process | None = None
         self.activity = ""
         self.is_ready = False
@@ -118,15 +126,20 @@ class SourceHand:
     def start(self) -> None:
         if self.process is None:
             serve = partial(serve_proposals, self.plan)
-            self.process = Process(serve, self._deliver, _SOURCE_NICENESS, _threads(self._jobs))
+            niceness, threads = (
+                (_LANE_NICENESS, 1) if self.plan.has_lanes else (_MODEL_NICENESS, self._jobs)
+            )
+            self.process = Process(serve, self._deliver, niceness, _threads(threads))
             self.activity, self._problem = "starting", None
 
     def begin_round(self, problem: Problem, briefing: Briefing) -> None:
         assert self.process is not None
         if problem is not self._problem:
-            self.process.send(problem)
+            self.process.send(problem.for_sources)
             self._problem = problem
-        self.process.send(briefing)
+        self.process.send(
+            replace(briefing, lane=self.lane, lanes=self._jobs if self.plan.has_lanes else 1)
+        )
         self.round = briefing
 
     def interrupt(self) -> None:
@@ -143,3 +156,17 @@ class SourceHand:
             self.process.kill()
         self.process, self.round, self.is_ready, self.has_failed = None, None, False, for_good
         self.activity = ""
+
+
+def model_threads(jobs: int, beside_search: bool) -> int:
+    """A model's threads wait for one another, so they crawl where each shares its core."""
+    return max(1, jobs // 2) if beside_search else jobs
+
+
+def hire(plans: Sequence[SourcePlan], deliver: Deliver, jobs: int) -> list[SourceHand]:
+    threads = model_threads(jobs, any(plan.has_lanes for plan in plans))
+    return [
+        SourceHand(plan, deliver, jobs if plan.has_lanes else threads, lane)
+        for plan in plans
+        for lane in range(jobs if plan.has_lanes else 1)
+    ]

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
-from srtui.engine.candidate import Candidate, Source, Verdict
+from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
+from srtui.engine.formula.tree import variable_names
 from srtui.engine.problem import Aim, Problem
+from srtui.engine.ranking import front
+from srtui.engine.run.budget import Budget
 from srtui.engine.run.work import Work
 
 # The last four are the reasons for which a run ends.
@@ -27,6 +31,18 @@ class Snapshot:
     @property
     def verdicts(self) -> Mapping[str, Verdict]:
         return self.work.verdicts.get(self.work.aim.target, {})
+
+    @cached_property
+    def front(self) -> list[Candidate]:
+        return front(c for c in self.shown if self.verdicts.get(c.key) != "rejected")
+
+    @property
+    def has_found_nothing(self) -> bool:
+        """Whether no formula in the inputs has beaten a constant, and the target is not one."""
+        answer = self.answer
+        if answer is None or answer.exact or answer.source == "user" or self.verdicts:
+            return False
+        return not variable_names(answer.skeleton)
 
     @property
     def has_ended(self) -> bool:
@@ -82,9 +98,24 @@ class ChangeAim:
 
 
 @dataclass(frozen=True)
+class Propose:
+    proposal: Proposal
+    revision: int
+
+
+@dataclass(frozen=True)
+class TakeUp:
+    """Leave the work in hand for other work, and keep the workers."""
+
+    work: Work
+    budget: Budget
+    seed: int
+
+
+@dataclass(frozen=True)
 class Reply:
     source: Source
     yes: bool
 
 
-Command: TypeAlias = Judge | Undo | PauseOrGoOn | ChangeAim | Reply
+Command: TypeAlias = Judge | Undo | PauseOrGoOn | ChangeAim | Propose | TakeUp | Reply

@@ -1,5 +1,6 @@
 """The changing state of the work on the problem in hand."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from srtui.engine.trajectory import Trajectory
 # By target: each judged candidate's key, and the verdict that it had before.
 UndoHistory = dict[str, list[tuple[str, Verdict | None]]]
 
-_BRIEFED_CANDIDATES = 50
+_BRIEFED_OF_A_SOURCE = 30
 _HISTORY_POINTS = 200
 
 
@@ -29,9 +30,9 @@ class Inquiry:
         verdicts = dict(work.verdicts.get(work.aim.target, {}))
         self.trajectory = Trajectory(self.problem, verdicts, study.candidates)
         self.seconds = study.seconds
-        self.iterations_since_gain = 0
+        self.last_gain = self.seconds
         self._progress = dict(study.progress)
-        self._tried_count = study.tried
+        self.tried = study.tried
         self._history = list(study.history)
         self._tried: set[str] = set()
         self.undo_history = undo_history or {}
@@ -43,8 +44,8 @@ class Inquiry:
         return self._progress.get(source, Progress())
 
     def admit(self, proposal: Proposal) -> bool:
-        """Whether it needs fitting. A source's skeleton does so only once."""
-        if proposal.source == "user":
+        """Whether it needs fitting. A skeleton with no starts does so only once."""
+        if proposal.source in ("user", "search"):
             self._tried.add(key_of(self.problem.canonical(proposal.skeleton)))
             return True
         is_new = proposal.key not in self._tried
@@ -63,14 +64,16 @@ class Inquiry:
                     yield Proposal(old.skeleton, old.source, starts=old.values)
 
     def record_fit(self, candidate: Candidate | None) -> None:
-        self._tried_count += 1
+        self.tried += 1
         if candidate is None:
             return
         progress = self.progress(candidate.source)
         self._progress[candidate.source] = replace(progress, fitted=progress.fitted + 1)
+        before = self.trajectory.answer()
         self.trajectory.add(candidate)
-        if self.trajectory.answer() is candidate:
-            self.iterations_since_gain = 0
+        if (answer := self.trajectory.answer()) is not before:
+            if not (answer and before and answer.key == before.key):
+                self.last_gain = self.seconds
             self._note_answer()
 
     def record_round(self, source: Source, seeding: bool) -> None:
@@ -79,7 +82,6 @@ class Inquiry:
             self._progress[source] = replace(progress, seed_rounds=progress.seed_rounds + 1)
         else:
             self._progress[source] = replace(progress, iterations=progress.iterations + 1)
-            self.iterations_since_gain += 1
 
     def judge(self, key: str, verdict: Verdict | None) -> None:
         self._undo.append((key, self.trajectory.verdicts.get(key)))
@@ -100,11 +102,20 @@ class Inquiry:
         shown, verdicts = self.trajectory.shown(), self.trajectory.verdicts
         judged = [c for key in verdicts if (c := self.trajectory.get(key))]
         rounds = self.progress(source)
+        room: Counter[Source] = Counter()
+        best = []
+        for candidate in shown:
+            if (
+                verdicts.get(candidate.key) != "rejected"
+                and room[candidate.source] < _BRIEFED_OF_A_SOURCE
+            ):
+                room[candidate.source] += 1
+                best.append(candidate)
         return Briefing(
-            best=tuple(c for c in shown if verdicts.get(c.key) != "rejected")[:_BRIEFED_CANDIDATES],
+            best=tuple(best),
             accepted=tuple(c for c in judged if verdicts[c.key] == "accepted"),
             rejected=tuple(c for c in judged if verdicts[c.key] == "rejected"),
-            tried=frozenset(self._tried),
+            tried=frozenset(() if source == "search" else self._tried),
             seeding=seeding,
             progress=progress,
             seed=(seed, rounds.seed_rounds, rounds.iterations),
@@ -115,7 +126,7 @@ class Inquiry:
         study = Study(
             tuple(trajectory),
             dict(self._progress),
-            self._tried_count,
+            self.tried,
             self.seconds,
             tuple(self._history),
         )

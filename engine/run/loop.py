@@ -3,6 +3,7 @@
 All its state belongs to one thread, which takes commands and workers' messages from one queue.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,10 +12,10 @@ from queue import Empty, SimpleQueue
 
 from srtui.engine.candidate import Candidate, Proposal, Source
 from srtui.engine.errors import SrtuiError, first_line
-from srtui.engine.proposer import SourcePlan
+from srtui.engine.proposer import COMPILING, SourcePlan
 from srtui.engine.run import events, services
-from srtui.engine.run.budget import Budget
-from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand
+from srtui.engine.run.budget import Budget, seconds_of_doubt
+from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand, hire
 from srtui.engine.run.events import Command, Event, Note, Snapshot, State
 from srtui.engine.run.inquiry import Inquiry
 from srtui.engine.run.process import Crashed, Process
@@ -36,8 +37,8 @@ class Run:
         formulas: Sequence[Proposal] = (),
     ) -> None:
         self._inbox: SimpleQueue[tuple[Process | None, object]] = SimpleQueue()
-        self._fitter = FitterHand(self._deliver, seed)
-        self._sources = [SourceHand(plan, self._deliver, jobs) for plan in plans]
+        self._fitter = FitterHand(self._deliver)
+        self._sources = hire(plans, self._deliver, jobs)
         self._budget = budget
         self._seed = seed
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -80,7 +81,8 @@ class Run:
                     continue
                 finally:
                     elapsed, clock = time.monotonic() - clock, time.monotonic()
-                    self._inquiry.seconds += elapsed if self._state == "running" else 0.0
+                    if self._state == "running" and self._fitter.activity != COMPILING:
+                        self._inquiry.seconds += elapsed
                 if message is None:
                     break
                 if sender is None:
@@ -102,13 +104,16 @@ class Run:
             self._publish()
 
     def _longest_wait(self) -> float | None:
-        return _SECONDS_BETWEEN_SNAPSHOTS / 2 if self._state == "running" else None
+        if self._state != "running":
+            return None
+        left = self._began + (self._budget.seconds or math.inf) - self._inquiry.seconds
+        return min(_SECONDS_BETWEEN_SNAPSHOTS / 2, left if left > 0 else math.inf)
 
     def _snapshot(self) -> Snapshot:
         return replace(
             self._inquiry.snapshot(),
             state=self._state,
-            activities={hand.plan.name: hand.activity for hand in self._sources},
+            activities={hand.plan.name: hand.activity for hand in self._sources[::-1]},
             unavailable=frozenset(hand.plan.name for hand in self._sources if hand.has_failed),
             can_go_on=self._state in ("running", "paused") or self._has_live_source(),
             fitting=self._fitter.activity,
@@ -132,11 +137,11 @@ class Run:
         inquiry = self._inquiry
         self._state = "running"
         self._stop_if_exact = stop_if_exact
-        self._began = inquiry.seconds
+        self._began = self._all_ready = inquiry.seconds
         self._iterations_before = {
             h: inquiry.progress(h.plan.name).iterations for h in self._sources
         }
-        inquiry.iterations_since_gain = 0
+        inquiry.last_gain = inquiry.seconds
 
     def _submit(self, proposal: Proposal) -> None:
         if self._inquiry.admit(proposal):
@@ -146,42 +151,71 @@ class Run:
         if self._state == "running":
             ending = self._reason_to_end()
             if ending is None:
-                self._fitter.feed(self._inquiry.problem)
+                self._fitter.feed(self._inquiry.problem, self._seed)
                 for hand in filter(self._has_rounds_left, self._sources):
                     self._prompt(hand)
             elif self._can_end(ending):
-                self._halt(ending)
+                self._halt("exact" if self._exact_answer() else ending)
         if not self._fitter.is_idle:
-            self._fitter.feed(self._inquiry.problem)
+            self._fitter.feed(self._inquiry.problem, self._seed)
+
+    def _exact_answer(self) -> Candidate | None:
+        answer = self._inquiry.trajectory.answer()
+        return answer if self._stop_if_exact and answer and answer.exact else None
 
     def _reason_to_end(self) -> State | None:
-        budget, inquiry = self._budget, self._inquiry
-        answer = inquiry.trajectory.answer()
-        if self._stop_if_exact and answer and answer.exact:
+        budget, inquiry, exact = self._budget, self._inquiry, self._exact_answer()
+        # A limit on iterations promises a repeatable run, so the clock then has no say in this.
+        waited = inquiry.seconds - inquiry.last_gain if budget.iterations is None else 0
+        is_searching = any(hand.plan.has_lanes and not hand.has_failed for hand in self._sources)
+        if exact and (waited >= seconds_of_doubt(exact) or not is_searching):
             return "exact"
         if self._fitter.crashes >= MOST_CRASHES:
             return "exhausted"
-        if budget.seconds is not None and inquiry.seconds - self._began >= budget.seconds:
-            return "spent"
-        if budget.patience is not None and inquiry.iterations_since_gain >= budget.patience:
+        if self._is_out_of_time():
+            # Whoever gives any time at all wants an answer, though the workers are slow to start.
+            is_early = self._fitter.is_warming_up or not inquiry.trajectory.answer()
+            if not (
+                budget.seconds
+                and is_searching
+                and is_early
+                and not inquiry.progress("search").iterations
+            ):
+                return "spent"
+        is_starting = any(not (hand.is_ready or hand.has_failed) for hand in self._sources)
+        if is_starting:
+            self._all_ready = inquiry.seconds
+        if inquiry.seconds - max(inquiry.last_gain, self._all_ready) >= (
+            budget.patience or math.inf
+        ):
             return "stalled"
         if any(map(self._has_rounds_left, self._sources)):
             return None
         return "spent" if self._has_live_source() else "exhausted"
 
+    def _is_out_of_time(self) -> bool:
+        seconds = self._budget.seconds
+        return seconds is not None and self._inquiry.seconds - self._began >= seconds
+
     def _has_live_source(self) -> bool:
         return any(hand.plan.iterates and not hand.has_failed for hand in self._sources)
 
     def _can_end(self, reason: State) -> bool:
-        """Proposals in hand are fitted first. The clock waits only for the first or a user's."""
-        if self._fitter.crashes >= MOST_CRASHES:
+        """Proposals in hand are fitted first, unless the answer or the clock makes them moot."""
+        fitter = self._fitter
+        if fitter.crashes >= MOST_CRASHES:
             return True
-        if reason == "exact" and any(h.round and not h.plan.iterates for h in self._sources):
-            return False  # the rest of this short round may hold a simpler form
-        if reason == "spent" and self._budget.seconds is not None:
-            awaited = self._fitter.waiting_from("user") > 0 or self._fitter.is_warming_up
-            return self._fitter.is_idle or not awaited
-        return self._fitter.is_idle
+        if self._is_out_of_time() or (reason == "exact" and self._budget.iterations is None):
+            return fitter.is_idle or not (
+                fitter.waiting_from("user") or (fitter.is_warming_up and reason != "exact")
+            )
+        return fitter.is_idle and not any(
+            hand.round and self._in_step(hand) for hand in self._sources
+        )
+
+    def _in_step(self, hand: SourceHand) -> bool:
+        """Whether its rounds wait for every fit and lane that could change them, and so repeat."""
+        return hand.plan.has_lanes and self._budget.iterations is not None
 
     def _halt(self, state: State) -> None:
         self._state = state
@@ -202,15 +236,22 @@ class Run:
     def _prompt(self, hand: SourceHand) -> None:
         hand.start()
         inquiry, name = self._inquiry, hand.plan.name
-        if not hand.is_ready or hand.round:
+        team = (
+            [h for h in self._sources if h.plan is hand.plan and not h.has_failed]
+            if self._in_step(hand)
+            else [hand]
+        )
+        if not all(member.is_ready and not member.round for member in team):
             return
         # For a run to repeat exactly, a round waits for the fits that could change it.
         progress, waiting = inquiry.progress(name), self._fitter.waiting_from(name)
         seeding = hand.is_seeding(replace(progress, fitted=progress.fitted + waiting))
-        if seeding or not waiting:
+        if seeding or not waiting or (hand.plan.has_lanes and not self._in_step(hand)):
             seconds = inquiry.seconds - self._began
             used = self._budget.share_used(seconds, self._iterations_done(hand))
-            hand.begin_round(inquiry.problem, inquiry.briefing(name, seeding, used, self._seed))
+            briefing = inquiry.briefing(name, seeding, used, self._seed)
+            for member in team:
+                member.begin_round(inquiry.problem, briefing)
 
     # Commands
 
@@ -239,6 +280,12 @@ class Run:
                 else:
                     self._halt("paused")
                     self._take_up(changed)
+            case events.Propose(proposal, inquiry.problem.revision):
+                self._submit(proposal)
+            case events.TakeUp(work, budget, seed):
+                self._halt("paused")
+                self._budget, self._seed = budget, seed
+                self._take_up(Inquiry(work, inquiry.problem.revision + 1))
             case events.Reply(source, yes):
                 for hand in self._sources:
                     if hand.plan.name == source and hand.process:
@@ -248,8 +295,8 @@ class Run:
         trajectory = self._inquiry.trajectory
         verdict = trajectory.verdicts.get(judged.key)
         self._emit(events.Judged(trajectory.problem.aim, judged, verdict))
-        self._inquiry.iterations_since_gain = 0
-        if self._state == "exact" and self._reason_to_end() != "exact":
+        self._inquiry.last_gain = self._inquiry.seconds
+        if self._state == "exact" and not self._exact_answer():
             self._go_on(stop_if_exact=True)
 
     def _pause_or_go_on(self) -> None:
@@ -292,8 +339,9 @@ class Run:
             case services.Proposed() if message.revision == revision:
                 self._submit(message.proposal)
             case services.RoundOver() if hand.round:
-                if message.completed and message.revision == revision:
+                if message.completed and message.revision == revision and hand.lane == 0:
                     self._inquiry.record_round(name, hand.round.seeding)
+                self._inquiry.tried += message.fits * (message.revision == revision)
                 hand.round = None
             case services.Failed(cause):
                 hand.dismiss(for_good=True)

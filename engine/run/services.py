@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Posed:
+    problem: Problem
+    seed: int
+
+
+@dataclass(frozen=True)
 class Busy:
     activity: str
 
@@ -42,6 +48,7 @@ class Proposed:
 class RoundOver:
     revision: int
     completed: bool
+    fits: int  # that the source made for itself
 
 
 @dataclass(frozen=True)
@@ -55,18 +62,17 @@ class Interrupt:
     """Any message ends a round early. This one does nothing else."""
 
 
-def serve_fits(seed: int, line: "Line") -> None:
+def serve_fits(line: "Line") -> None:
     """Answer each proposal, in order, for the last problem received."""
-    # Imported here, since Numba takes half a second that only this process need spend.
+    # Imported here, since Numba takes half a second that the app's process need not spend.
     from srtui.engine.assess import Assessor
-    from srtui.engine.fit.compiling import is_compiled
+    from srtui.engine.fit.precompile import precompile
 
-    if not is_compiled():
-        line.send(Busy("compiling the fitter, this once"))
+    precompile(_Host(line).report)
     while True:
         message = line.receive()
-        if isinstance(message, Problem):
-            assessor, revision = Assessor(message, seed), message.revision
+        if isinstance(message, Posed):
+            assessor, revision = Assessor(message.problem, message.seed), message.problem.revision
         else:
             line.send(Assessed(revision, assessor.assess(message)))
 
@@ -81,15 +87,16 @@ def serve_proposals(plan: SourcePlan, line: "Line") -> None:
             if isinstance(message, Problem):
                 problem = message
             elif isinstance(message, Briefing):
-                completed = True
-                for skeleton in proposer.propose(problem, message):
-                    if skeleton is not None:
-                        proposal = Proposal(problem.canonical(skeleton), plan.name)
-                        line.send(Proposed(problem.revision, proposal))
+                completed, fits = True, proposer.fits
+                for found in proposer.propose(problem, message):
+                    if found is not None:
+                        if not isinstance(found, Proposal):
+                            found = Proposal(problem.canonical(found), plan.name)
+                        line.send(Proposed(problem.revision, found))
                     if line.has_message():
                         completed = False
                         break
-                line.send(RoundOver(problem.revision, completed))
+                line.send(RoundOver(problem.revision, completed, proposer.fits - fits))
     except SrtuiError as error:
         line.send(Failed(str(error)))
 

@@ -3,13 +3,15 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from random import Random
 
 import numpy as np
 
+from srtui.engine.arrays import Integers
 from srtui.engine.search.bench import Trial
 
-MOST_COST = 160
+_MOST_COST = 160
 _CAPACITY = 6000
 _CONSTANT_COST = 3.5
 _SHORTLIST = 150
@@ -37,21 +39,21 @@ class Archive:
         self._niches: list[tuple[object, ...]] = []
         self._niche_visits: Counter[tuple[object, ...]] = Counter()
         self._by_error: dict[float, int] = {}
-        self._front = np.full(MOST_COST + 1, np.inf)  # the lowest log error at each cost or below
+        self._front = np.full(_MOST_COST + 1, np.inf)  # the lowest log error at each cost or below
 
     def lag(self, trial: Trial) -> float:
         """How far it is behind the best that costs no more, in the logarithm of the error."""
-        return math.log(trial.error) - float(self._front[min(int(cost_of(trial)), MOST_COST)])
+        return math.log(trial.error) - float(self._front[min(int(cost_of(trial)), _MOST_COST)])
 
     def hopeless(self, complexity: float) -> float:
         """An error at which a shape so complex would never be chosen."""
         if not complexity < self.widest + 20:
             return 0.0
-        return 4 * math.exp(self._front[min(int(complexity), MOST_COST)])
+        return 4 * math.exp(self._front[min(int(complexity), _MOST_COST)])
 
     def add(self, trial: Trial) -> None:
         cost, error = cost_of(trial), math.log(trial.error)
-        if cost > MOST_COST:
+        if cost > _MOST_COST:
             return
         # One curve in many spellings would crowd out the rest.
         place = self._by_error.setdefault(round(error, 5), len(self.trials))
@@ -84,11 +86,30 @@ class Archive:
         visits[place] += 1
         return self.trials[place], int(visits[place]) - 1
 
+    def front(self, most_complexity: float) -> Iterator[Trial]:
+        """Those that are clearly closer than any cheaper one, cheapest first."""
+        lowest = math.inf
+        for place in np.argsort(self._table[_COST, : len(self.trials)], kind="stable").tolist():
+            trial = self.trials[place]
+            if trial.error < 0.9 * lowest and trial.complexity <= most_complexity:
+                lowest = trial.error
+                yield trial
+
+    def keep(self, is_wanted: Callable[[Trial], bool]) -> None:
+        self._keep(np.flatnonzero([is_wanted(trial) for trial in self.trials]))
+
     def _cull(self) -> None:
         lags = self._table[_ERROR] - self._front[self._table[_COST].astype(int)]
-        kept = np.sort(np.argsort(lags + self._table[_COST] * 2 / self._rows)[: _CAPACITY // 2])
+        self._keep(
+            np.sort(np.argsort(lags + self._table[_COST] * 2 / self._rows)[: _CAPACITY // 2])
+        )
+
+    def _keep(self, kept: Integers) -> None:
         self.trials = [self.trials[place] for place in kept]
         self._niches = [self._niches[place] for place in kept]
         self._table[:, : len(kept)] = self._table[:, kept]
-        errors = self._table[_ERROR, : len(kept)].tolist()
-        self._by_error = {round(error, 5): place for place, error in enumerate(errors)}
+        errors, costs, _ = self._table[:, : len(kept)]
+        self._by_error = {round(error, 5): place for place, error in enumerate(errors.tolist())}
+        self._front[:] = np.inf
+        np.minimum.at(self._front, costs.astype(int), errors)
+        self._front = np.minimum.accumulate(self._front)

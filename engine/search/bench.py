@@ -11,19 +11,17 @@ import numpy as np
 from srtui.engine.arrays import Floats, typical_size
 from srtui.engine.fit.fitter import Fitter, Guidance
 from srtui.engine.fit.race import Effort
-from srtui.engine.formula.tree import fresh_names
-from srtui.engine.noise import Weighing
+from srtui.engine.noise import Weighing, telling_sizes
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import complexity, length_of
 from srtui.engine.search.calculus import sum_values, term_values
-from srtui.engine.search.shape import Factor, Input, Shape, Term, key_of_shape, product, scaled
+from srtui.engine.search.shape import Factor, Shape, Term, inputs_for, key_of_shape, product, scaled
 from srtui.engine.search.spelling import refilled, to_tree
 
 # Enough to tell whether a shape is worth keeping, and enough to tell it from its closest rivals.
 ROUGH = Effort(starts=3, heat_steps=20, final_steps=2, tolerance=1e-4)
 FINE = Effort(starts=3, heat_steps=5, final_steps=80, tolerance=1e-9)
 _MOST_CONSTANTS = 24
-_REWEIGHINGS = 3
 _PROBE_ROWS = 15
 
 
@@ -49,12 +47,9 @@ class Bench:
         self.problem = problem
         self.columns = problem.columns
         self.target = problem.target.values
-        self.inputs = {
-            name: Input(name, bool(values.min() >= 0), f"{place:04}")
-            for place, (name, values) in enumerate(self.columns.items())
-        }
+        self.inputs = inputs_for(self.columns)
         self.sizes = {name: typical_size(values) for name, values in self.columns.items()}
-        self.names = list(islice(fresh_names({problem.target.symbol, *self.columns}), 200))
+        self.names = list(islice(problem.constant_names(), 1000))
         self.fits = 0
         self._probe_rows = self.first_rows(_PROBE_ROWS)
         self._weighing = problem.gauge.unfitted
@@ -91,7 +86,9 @@ class Bench:
         Also None if its error is above `hopeless` for its complexity.
         """
         skeleton, starts = to_tree(shape, self.names)
-        if not shape or len(starts) > min(_MOST_CONSTANTS, self.problem.rows * weighing.inliers - 2):
+        if not shape or len(starts) > min(
+            _MOST_CONSTANTS, max(2, self.problem.rows * weighing.inliers - 2)
+        ):
             return None
         if weighing is not self._weighing:
             self._weighing, self._fitter = weighing, self._fitter.reweighted(weighing.weights)
@@ -120,22 +117,18 @@ class Bench:
 
     def polished(self, trial: Trial) -> Trial:
         """Fitted to the end, under the noise that its own residuals show."""
-        best = None
-        for _ in range(_REWEIGHINGS):
-            latest = best or trial
-            weighing = self.problem.gauge.likeliest(self.predict(latest.shape))
-            if best and weighing is best.weighing:
-                break
-            refitted = self.fit(latest.shape, weighing, FINE)
-            if refitted is None or (best and refitted.length > best.length):
-                break
-            best = refitted
-            if refitted.error > 0.97 * latest.error:
-                break
-        return best or trial
 
-    def is_exact(self, trial: Trial) -> bool:
-        return trial.error <= self.problem.finest
+        def refit(last: Trial, weighing: Weighing) -> Trial | None:
+            return self.fit(last.shape, weighing, FINE)
+
+        return self.problem.gauge.settle(trial, lambda fit: self.predict(fit.shape), refit) or trial
+
+    def relative_weights(self, floor: float) -> Floats:
+        """By the target's own size, but the same for that share of the smallest rows."""
+        sizes = np.sort(telling_sizes(self.target))
+        return 1 / np.maximum(
+            np.abs(self.target), sizes[int(floor * len(sizes))] if len(sizes) else 1
+        )
 
 
 def _looks_round(value: float) -> bool:

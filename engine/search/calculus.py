@@ -38,7 +38,9 @@ def base_values(base: Input | Call, columns: Columns) -> Any:
     return inside if base.name == BRACKET else OPERATORS[base.name].value(inside)
 
 
-def sites(shape: Shape, columns: Columns, slope: Floats, rebuild: Rebuild = total) -> Iterator[Site]:
+def sites(
+    shape: Shape, columns: Columns, slope: Floats, rebuild: Rebuild = total
+) -> Iterator[Site]:
     """Outermost first. `slope` is the outermost sum's own: the rows' weights."""
     bases = [[base_values(factor.base, columns) for factor in term.factors] for term in shape]
     values = [_product(term, own) for term, own in zip(shape, bases, strict=True)]

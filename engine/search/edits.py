@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from srtui.engine.search.shape import (
     Call,
     Factor,
     Input,
-    Rebuild,
     Shape,
     Term,
     bracket,
@@ -23,53 +21,15 @@ from srtui.engine.search.shape import (
     product,
     remade,
     scaled,
-    sums_in,
     swapped,
     times,
 )
+from srtui.engine.search.spots import Spot, spots, with_free_powers
 
 _ONE = constant(1.0)
 _POWERS = (-1, -1, 1, 1, -0.5, 0.5, -2, 2, -1.5, 1.5, 3, -3, 4, -4)
 _FUNCTIONS = [name for name in FUNCTIONS if name not in ("sqrt", "log10")]
 _FUNCTION_ODDS = [math.exp(-0.8 * OPERATORS[name].cost) for name in _FUNCTIONS]
-
-
-class Spot(NamedTuple):
-    """One term of one sum in a shape."""
-
-    shape: Shape
-    terms: Shape
-    rebuild: Rebuild
-    place: int
-
-    @property
-    def term(self) -> Term:
-        return self.terms[self.place]
-
-    def holding(self, *new: Term) -> Shape:
-        return in_place_of(self.terms, self.rebuild, self.place, *new)
-
-
-def in_place_of(terms: Shape, rebuild: Rebuild, place: int, *new: Term) -> Shape:
-    return rebuild(swapped(terms, place, *new))
-
-
-def spots(shape: Shape) -> list[Spot]:
-    return [
-        Spot(shape, terms, rebuild, place)
-        for terms, rebuild in sums_in(shape)
-        for place in range(len(terms))
-    ]
-
-
-def with_free_powers(bench: Bench, term: Term, names: Sequence[str]) -> Term:
-    """Ready for the fitter to find the power of each of those inputs, present or not."""
-    factors = list(term.factors)
-    for name in names:
-        base = bench.inputs[name]
-        if base.positive and (base in (f.base for f in factors) or bench.columns[name].all()):
-            factors.append(Factor(base, 0.0, free=True))
-    return product(term.scale, factors)
 
 
 class Editor:
@@ -99,8 +59,10 @@ class Editor:
         for edit in self._random.choices(list(self._edits), list(self._edits.values()), k=count):
             spot = self._random.choice(everywhere)
             for result in edit(spot):
-                is_term = isinstance(result, Term)
-                yield spot.holding(self._bench.matched(result, spot.term)) if is_term else result
+                if isinstance(result, Term):
+                    yield spot.holding(self._bench.matched(result, spot.term))
+                else:
+                    yield result
 
     def _factor(self, term: Term, kind: type = tuple) -> Iterator[tuple[Factor, Term]]:
         """One factor whose base is of that kind, if there is one, and the term without it."""
@@ -144,7 +106,9 @@ class Editor:
         return bracket([self._input(), scaled(self._input(), -1)])
 
     def _change_power(self, spot: Spot) -> Iterator[Term | Shape]:
-        for (base, power, _), rest in self._factor(spot.term, Call if self._random.random() < 0.7 else tuple):
+        for (base, power, _), rest in self._factor(
+            spot.term, Call if self._random.random() < 0.7 else tuple
+        ):
             yield times(rest, product(1.0, [Factor(base, power, free=True)]))
             new = self._random.choice(_POWERS)
             if isinstance(base, Call) and base.name == BRACKET and not base.argument[-1].factors:
@@ -177,7 +141,9 @@ class Editor:
             yield times(rest, called(name, base.argument, power))
             function = self._function_of(bracket(varying), name)
             yield times(rest, bracket([function], power))
-            offset = bracket([function, constant(self._random.choice([1, -1]))], self._random.choice([1, -1]))
+            offset = bracket(
+                [function, constant(self._random.choice([1, -1]))], self._random.choice([1, -1])
+            )
             yield times(rest, offset)
 
     def _look_alike(self, spot: Spot) -> Iterator[Term | Shape]:
@@ -193,7 +159,9 @@ class Editor:
                 z = [scaled(bracket(base.argument, 2), -power / 2)]
             else:
                 continue
-            for other in self._random.sample(options := list(self._beginning_as(z)), min(3, len(options))):
+            for other in self._random.sample(
+                options := list(self._beginning_as(z)), min(3, len(options))
+            ):
                 yield times(rest, other)
 
     def _beginning_as(self, z: list[Term]) -> Iterator[Term]:
@@ -212,7 +180,11 @@ class Editor:
         halves = [Factor(f.base, f.power / 2, f.free) for f in z[0].factors]
         root, falls = product(math.sqrt(abs(z[0].scale)), halves), z[0].scale < 0
         yield called("cos" if falls else "cosh", [scaled(root, math.sqrt(2))])
-        for name, bend in (("sin", 6), ("tanh", 3), ("atan", 3)) if falls else (("asin", 6), ("tan", 3), ("sinh", 6)):
+        for name, bend in (
+            (("sin", 6), ("tanh", 3), ("atan", 3))
+            if falls
+            else (("asin", 6), ("tan", 3), ("sinh", 6))
+        ):
             yield times(called(name, [scaled(root, math.sqrt(bend))]), bracket([root], -1))
         if falls:
             yield times(called("sin", [scaled(root, math.sqrt(3))], 2), bracket([root], -2))
@@ -254,16 +226,22 @@ class Editor:
                 continue
             yield times(rest, bracket(shifted, power, free))
 
-            def everywhere(term: Term, base: Input | Call = base, new: list[Term] = shifted) -> Term:
+            def everywhere(
+                term: Term, base: Input | Call = base, new: list[Term] = shifted
+            ) -> Term:
                 moved = [bracket(new, f.power, f.free) for f in term.factors if f.base == base]
-                return times(product(term.scale, [f for f in term.factors if f.base != base]), *moved)
+                return times(
+                    product(term.scale, [f for f in term.factors if f.base != base]), *moved
+                )
 
             yield remade(spot.shape, everywhere)
 
     def _add_constant(self, spot: Spot) -> Iterator[Term | Shape]:
         if spot.terms[-1].factors:
             size = float(np.median(np.abs(self._bench.probe(bracket(spot.terms)))))
-            yield spot.rebuild([*spot.terms, constant(self._random.choice([0.01 * size, math.nan]))])
+            yield spot.rebuild(
+                [*spot.terms, constant(self._random.choice([0.01 * size, math.nan]))]
+            )
         for (base, power, free), rest in self._factor(spot.term, Call):
             own = product(1.0, [Factor(base, abs(power), free)])
             offset = scaled(self._bench.matched(_ONE, own), self._random.choice([-0.2, 0.2, 1]))
@@ -287,9 +265,23 @@ class Editor:
         for (base, power, _), rest in self._factor(spot.term):
             if isinstance(base, Call) and base.name != BRACKET:
                 rate = self._random.choice([0.2, 0.5, 2, 3, 5])
-                other = times(rest, called(base.name, [scaled(t, rate) for t in base.argument], power))
+                other = times(
+                    rest, called(base.name, [scaled(t, rate) for t in base.argument], power)
+                )
             else:
-                other = times(rest, product(1.0, [Factor(base, power * self._random.choice([0.5, 2]), self._random.random() < 0.5)]))
+                other = times(
+                    rest,
+                    product(
+                        1.0,
+                        [
+                            Factor(
+                                base,
+                                power * self._random.choice([0.5, 2]),
+                                self._random.random() < 0.5,
+                            )
+                        ],
+                    ),
+                )
             other = scaled(self._bench.matched(other, spot.term), 0.1)
             yield spot.holding(spot.term, other)
             yield spot.holding(spot.term, with_free_powers(self._bench, other, self._names))
@@ -302,12 +294,17 @@ class Editor:
         for factor, rest in self._factor(spot.term):
             own = product(1.0, [factor])
             if len(spot.terms) > 1:
-                shared = (t if t is spot.term else self._bench.matched(times(t, own), t) for t in spot.terms)
+                shared = (
+                    t if t is spot.term else self._bench.matched(times(t, own), t)
+                    for t in spot.terms
+                )
                 yield spot.rebuild(shared)
             for (base, power, free), outside in self._factor(rest, Call):
                 assert isinstance(base, Call)
                 place = self._random.randrange(len(base.argument))
                 inner = base.argument[place]
                 moved = bracket([own], self._random.choice([1 / (power or 1), 1, -1]))
-                terms = swapped(base.argument, place, self._bench.matched(times(inner, moved), inner))
+                terms = swapped(
+                    base.argument, place, self._bench.matched(times(inner, moved), inner)
+                )
                 yield times(outside, called(base.name, terms, power, free))

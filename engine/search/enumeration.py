@@ -6,7 +6,7 @@ exp(1e9*x), the expression carries a scale, which later becomes the start of a f
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,13 @@ _IS_EXP = np.array([kind == "exp" for kind, _, _ in _STEPS])
 _STEP, _LEFT, _RIGHT, _COST, _CALLS, _SUMS = range(6)
 
 
+class Kinds(NamedTuple):
+    monomials: Mask
+    terms: Mask  # worth adding to a sum: all but sums
+    factors: Mask  # worth a power in a product: sums and functions
+    sums: Mask  # with no function in them
+
+
 class Enumeration:
     """Expression k is step `table[_STEP, k]` applied to earlier ones."""
 
@@ -71,15 +78,15 @@ class Enumeration:
 
     @property
     def costs(self) -> Integers:
-        return self._table[_COST]
+        return self._table[_COST, :]
 
-    def kinds(self) -> tuple[Mask, Mask, Mask, Mask]:
-        """Which are monomials, which suit a sum as its terms, and which a product as factors."""
+    def kinds(self) -> Kinds:
         steps = self._table[_STEP]
         is_monomial = (self._table[_CALLS] == 0) & (self._table[_SUMS] == 0)
         is_factor = _IS_SUM[steps] | (_IS_CALL[steps] & ~_IS_EXP[steps])
         is_factor[: len(self._leaves)] = ["(" in leaf.key for leaf in self._leaves]
-        return is_monomial, ~_IS_SUM[steps], is_factor, _IS_SUM[steps] & (self._table[_CALLS] == 0)
+        is_plain_sum = _IS_SUM[steps] & (self._table[_CALLS] == 0)
+        return Kinds(is_monomial, ~_IS_SUM[steps], is_factor, is_plain_sum)
 
     def grow(self, size: int) -> Iterator[None]:
         """Add whole levels of cost until there are about `size` expressions."""
@@ -107,7 +114,7 @@ class Enumeration:
         step, left, right = self._table[:3, index].tolist()
         kind, parameter, _ = _STEPS[step]
         if kind == "input":
-            return self._leaves[left]
+            return self._leaves[int(left)]
         first, scale = self.term(left), float(self._scales[index]) * parameter
         match kind:
             case "power":
@@ -188,7 +195,7 @@ def _pairs(costs: Integers, total: int, unordered: bool, most: int) -> tuple[Int
 
 def _scales_for(kind: str, left: Floats, right: Floats) -> Floats:
     """1 where the data's own units will do."""
-    if kind in ("*", "/", "power") or kind in OPERATORS and kind != "+" and _is_scale_free(kind):
+    if kind in ("*", "/", "power") or (kind in OPERATORS and kind != "+" and _is_scale_free(kind)):
         return np.ones(left.shape[1])
     ratios = left[0] / right[0] if kind == "+" else 1 / left[0]
     if kind in ("+", "shift"):
@@ -206,7 +213,9 @@ def _is_scale_free(function: str) -> bool:
 def _extents(probes: Floats) -> Floats:
     """The middling and the largest size of each. NaN where a value is."""
     sizes = np.abs(probes.T, order="C")
-    middles = np.clip(sizes[0:2], np.minimum(sizes[2:4], sizes[4:6]), np.maximum(sizes[2:4], sizes[4:6]))
+    middles = np.clip(
+        sizes[0:2], np.minimum(sizes[2:4], sizes[4:6]), np.maximum(sizes[2:4], sizes[4:6])
+    )
     return np.array([middles.mean(axis=0), sizes.max(axis=0)])
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from srtui.engine.arrays import Floats
 from srtui.engine.search.bench import Bench
-from srtui.engine.search.edits import spots
 from srtui.engine.search.library import Library
 from srtui.engine.search.shape import (
     Call,
@@ -22,8 +21,10 @@ from srtui.engine.search.shape import (
     scaled,
     sums_in,
 )
+from srtui.engine.search.spots import spots
 
 MOST_INPUTS = 10  # in one bank
+_MOST_IN_A_LINE = 22
 _KEPT_LIBRARIES = 6
 _BINS = 6
 
@@ -36,6 +37,9 @@ class Focus:
         ranks = np.argsort(np.argsort(list(bench.columns.values()), axis=1), axis=1)
         self._bins = ranks * _BINS // len(bench.target)
         self.general = Library(bench, self._likeliest(set(), bench.target, MOST_INPUTS))
+        self.for_plain_fits = self._likeliest(
+            set(), bench.target, min(_MOST_IN_A_LINE, len(bench.target) // 2)
+        )
 
     def for_shape(self, shape: Shape, weights: Floats) -> Library:
         """Of its own inputs, those and the likeliest others, or all that a bank can hold."""
@@ -43,7 +47,9 @@ class Focus:
         if len(self._names) <= 3 or (draw < 0.5 and len(self._names) <= MOST_INPUTS):
             return self.general
         residual = (self._bench.target - self._bench.predict(shape)) * weights
-        return self._kept(self._likeliest(used, residual, len(used) + (draw < 0.7) * 2 or 3))
+        return self._kept(
+            self._likeliest(used, residual, min(len(used) + (draw < 0.7) * 2 or 3, MOST_INPUTS))
+        )
 
     def for_piece(self, piece: Shape) -> Library:
         """To replace it. The fewer its inputs, the deeper a bank of them goes."""
@@ -67,7 +73,9 @@ class Focus:
         """Of some of the donor's parts, and mostly of the inputs that the shape has elsewhere."""
         random = self._random
         found = {part.key: part for part in _parts_of(_with_units(donor))}
-        usable = [part for part in found.values() if 0 < np.ptp(self._bench.predict((part,))) < math.inf]
+        usable = [
+            part for part in found.values() if 0 < np.ptp(self._bench.predict((part,))) < math.inf
+        ]
         if not usable:
             return None
         odds = [len(part.key) ** -1.0 * (3 if "+" in part.key else 1) for part in usable]
@@ -78,7 +86,11 @@ class Focus:
         """With that share of the inputs that the parts hold."""
         inside = inputs_of(tuple(parts))
         wanted = self.general.names if self._random.random() < 0.3 else inputs
-        names = [n for n in self._names if n in wanted and (n not in inside or self._random.random() < share)]
+        names = [
+            n
+            for n in self._names
+            if n in wanted and (n not in inside or self._random.random() < share)
+        ]
         return Library(self._bench, names[:MOST_INPUTS], parts)
 
     def _likeliest(self, used: set[str], residual: Floats, count: int) -> tuple[str, ...]:
@@ -89,9 +101,11 @@ class Focus:
         offsets = _BINS * np.arange(len(scores))[:, None]
         for values in (residual, np.abs(residual - np.median(residual))):
             ranks = np.argsort(np.argsort(values)) - (len(values) - 1) / 2
-            sums = np.bincount((self._bins + offsets).ravel(), np.tile(ranks, len(scores)), offsets.size * _BINS)
+            sums = np.bincount(
+                (self._bins + offsets).ravel(), np.tile(ranks, len(scores)), offsets.size * _BINS
+            )
             scores += np.square(sums / len(values)).reshape(-1, _BINS).sum(axis=1)
-        return tuple(self._names[place] for place in sorted(np.argsort(-scores)[: min(count, MOST_INPUTS)]))
+        return tuple(self._names[place] for place in sorted(np.argsort(-scores)[:count]))
 
 
 def inputs_of(shape: Shape) -> set[str]:
@@ -105,7 +119,9 @@ def _with_units(shape: Shape) -> Shape:
     def rounded(term: Term) -> Term:
         scale = math.copysign(1, term.scale) if abs(abs(term.scale) - 1) < 0.1 else term.scale
         factors = [
-            Factor(base, round(power)) if abs(math.remainder(power, 1)) < 0.15 else Factor(base, power, free)
+            Factor(base, round(power))
+            if abs(math.remainder(power, 1)) < 0.15
+            else Factor(base, power, free)
             for base, power, free in term.factors
         ]
         return product(scale, factors)

@@ -11,7 +11,19 @@ import numpy as np
 from srtui.engine.arrays import Floats
 from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import sites
-from srtui.engine.search.shape import Rebuild, key_of_shape, product, Shape, Term, bracket, called, constant, scaled, times, total
+from srtui.engine.search.shape import (
+    Rebuild,
+    Shape,
+    Term,
+    bracket,
+    called,
+    constant,
+    key_of_shape,
+    product,
+    scaled,
+    times,
+    total,
+)
 
 
 class Wrapper(NamedTuple):
@@ -43,6 +55,7 @@ WRAPPERS = {
     "sin": Wrapper(lambda hole: called("sin", hole), np.arcsin, lambda v: np.sqrt(1 - v * v)),
     "tanh": Wrapper(lambda hole: called("tanh", hole), np.arctanh, lambda v: 1 - v * v),
 }
+COMMON_WRAPPERS = ("plain", "inverse", "root", "inverse root")
 _LARGEST = {"log": 100.0, "asin": 1.65, "acos": 3.2, "atan": 1.6, "sin": 1.05, "tanh": 1.05}
 _ONE = constant(1.0)
 
@@ -110,10 +123,16 @@ def cut_frame(bench: Bench, shape: Shape, rows: int, random: Random) -> tuple[Fr
     main = random.choices(site.terms, [len(term.key) for term in site.terms])[0]
     # A long part is the likeliest to be standing in for something else.
     longest, share = 12 * 12 ** random.random(), random.choice([0, 0.5, 1, 1])
-    is_kept = [t is not main and len(t.key) < longest and random.random() < share for t in site.terms]
+    is_kept = [
+        t is not main and len(t.key) < longest and random.random() < share for t in site.terms
+    ]
     cut = list(compress(site.terms, map(not_, is_kept)))
     share = random.choice([0, 0.6, 0.8, 1, 1])
-    factors = [f for f in main.factors if len(f.base.key) < longest and not f.free and random.random() < share]
+    factors = [
+        f
+        for f in main.factors
+        if len(f.base.key) < longest and not f.free and random.random() < share
+    ]
     cofactor = product(1.0, factors)
     frame = Frame("plain", cofactor)
     if site is not root or any(is_kept):
@@ -122,7 +141,11 @@ def cut_frame(bench: Bench, shape: Shape, rows: int, random: Random) -> tuple[Fr
         others = [site.slope * values for values in compress(site.values, is_kept)]
         inside = key_of_shape(site.terms)
         if site is not root:
-            others += [v * root.slope for t, v in zip(shape, root.values, strict=True) if inside not in t.key]
+            others += [
+                v * root.slope
+                for t, v in zip(shape, root.values, strict=True)
+                if inside not in t.key
+            ]
         beside = tuple(compress(site.terms, is_kept))
         gap = Gap(site.rebuild, beside, wanted, site.slope, np.reshape(others, (-1, rows)).T)
         frame = Frame("plain", cofactor, gap)

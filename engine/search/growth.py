@@ -5,8 +5,9 @@ product tries a whole bank at one place, with every other constant free to move,
 few additions need fitting.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from srtui.engine.arrays import Floats
 from srtui.engine.search.bank import Bank, Base, base_of
 from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import Site, cofactor, log_sizes, sites
-from srtui.engine.search.edits import in_place_of
 from srtui.engine.search.scans import monomial, power_of
 from srtui.engine.search.shape import (
     Call,
@@ -31,6 +31,7 @@ from srtui.engine.search.shape import (
     swapped,
     times,
 )
+from srtui.engine.search.spots import in_place_of
 
 _MOST_PLACES = 14
 _PICKS_A_PLACE = 2
@@ -54,8 +55,8 @@ class Growth:
         bench: Bench,
         shape: Shape,
         weights: Floats,
-        names: list[str],
-        random: np.random.Generator,
+        names: Sequence[str],
+        random: Random,
     ) -> None:
         self._bench, self._names, self._random = bench, names, random
         columns = bench.first_rows(len(weights))
@@ -70,14 +71,15 @@ class Growth:
                 slopes += [lever * log_sizes(base) for base in free]
         self._jacobian = np.column_stack(slopes)
 
-    def shapes(self, terms: Bank, logs: Bank | None, count: int, price: float) -> Iterator[Shape]:
+    def shapes(self, terms: Bank, logs: Bank, count: int, price: float) -> Iterator[Shape]:
         """From the `count` best additions. Entries of `logs` join a product, as powers."""
         if not np.isfinite(self._residual).all():
             return
         places = [place for site in self._sites for place in self._places(site, terms, logs)]
-        plain, picks = base_of(self._jacobian), []
-        for index in self._random.permutation(len(places))[:_MOST_PLACES]:
-            place, base = places[index], plain
+        plain = base_of(self._jacobian)
+        picks: list[tuple[float, int, _Place, Base, int]] = []
+        for place in self._random.sample(places, min(len(places), _MOST_PLACES)):
+            base = plain
             if not np.isfinite(place.lever).all():
                 continue
             if place.frees_powers:
@@ -100,7 +102,7 @@ class Growth:
             steps = base.coefficients(self._residual - coefficient * column)
             yield from place.build(entry, coefficient, steps[self._jacobian.shape[1] :].tolist())
 
-    def _places(self, site: Site, terms: Bank, logs: Bank | None) -> Iterator[_Place]:
+    def _places(self, site: Site, terms: Bank, logs: Bank) -> Iterator[_Place]:
         def beside(factor: Term, entry: int, coefficient: float, _: object) -> Iterator[Shape]:
             yield site.rebuild([*site.terms, times(factor, terms.term(entry, coefficient))])
 
@@ -108,7 +110,7 @@ class Growth:
             bent = partial(self._bent, term, replace, terms)
             yield _Place(lever, terms, bent)
             yield _Place(lever, terms, bent, frees_powers=True)
-            if logs:
+            if len(logs):
                 yield _Place(lever, logs, partial(self._times_power, term, replace, logs), True)
 
         yield _Place(site.slope, terms, partial(beside, _ONE))
@@ -118,7 +120,9 @@ class Growth:
         for place, term in enumerate(site.terms):
             if term.factors or len(site.terms) == 1:
                 lever = site.slope * site.values[place]
-                yield from multiplying(term, lever, partial(in_place_of, site.terms, site.rebuild, place))
+                yield from multiplying(
+                    term, lever, partial(in_place_of, site.terms, site.rebuild, place)
+                )
             for slot, factor in enumerate(term.factors):
                 if isinstance(factor.base, Call) and len(term.factors) > 1:
                     rest = product(term.scale, swapped(term.factors, slot))

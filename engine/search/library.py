@@ -14,7 +14,9 @@ from srtui.engine.search.enumeration import Enumeration
 from srtui.engine.search.shape import Term, constant, times
 from srtui.engine.search.tunings import tuned_bank
 
-NATS_A_STEP = 1.3  # about what a unit of the enumeration's cost adds to a formula's complexity
+FEW_ROWS = 128  # enough for a scan, and few enough for a bank to stay in the cache
+SMALL, MEDIUM, LARGE = 600, 4000, 25_000
+_NATS_A_STEP = 1.3  # about what a unit of the enumeration's cost adds to a formula's complexity
 _MOST_POLYNOMIAL_TERMS, _HIGHEST_DEGREE = 130, 9
 _MOST_INPUTS_IN_PAIRS = 4
 
@@ -34,9 +36,11 @@ class Library:
         self.logarithms = cache(self._logarithms)
         self.tuned = cache(self._tuned)
         self.tuned_logarithms = cache(self._tuned_logarithms)
-        self.with_tuned = cache(lambda size, rows: joined([self.terms(size, rows), self.tuned(rows)]))
+        self.with_tuned = cache(
+            lambda size, rows: joined([self.terms(size, rows), self.tuned(rows)])
+        )
 
-    def of_terms(self, terms: Sequence[Term], costs: Sequence[float], rows: int) -> Bank:
+    def _of_terms(self, terms: Sequence[Term], costs: Sequence[float], rows: int) -> Bank:
         columns = self._bench.first_rows(rows)
         values = np.empty((len(terms), len(self._bench.target[:rows])))
         for place, term in enumerate(terms):
@@ -50,16 +54,16 @@ class Library:
         choices = (c for degree in degrees for c in combinations_with_replacement(inputs, degree))
         chosen = list(islice(choices, _MOST_POLYNOMIAL_TERMS))
         terms = [times(constant(1.0), *parts) for parts in chosen]
-        return self.of_terms(terms, [1.5 * (len(c) + len(set(c))) for c in chosen], rows)
+        return self._of_terms(terms, [1.5 * (len(c) + len(set(c))) for c in chosen], rows)
 
     def _monomials(self, size: int, rows: int) -> Bank:
-        return self._with_one(self._enumerated(0, size, rows), rows)
+        return self._with_one(self._enumerated("monomials", size, rows), rows)
 
     def _terms(self, size: int, rows: int) -> Bank:
-        return self._with_one(self._enumerated(1, size, rows), rows)
+        return self._with_one(self._enumerated("terms", size, rows), rows)
 
     def sums(self, size: int, rows: int) -> Bank:
-        return self._enumerated(3, size, rows)
+        return self._enumerated("sums", size, rows)
 
     def _tuned_logarithms(self, rows: int) -> Bank:
         tuned = self.tuned(rows)
@@ -67,7 +71,7 @@ class Library:
 
     def _logarithms(self, size: int, rows: int) -> Bank:
         """Its values are the logarithms of its terms' sizes."""
-        return self._enumerated(2, size, rows, log_sizes)
+        return self._enumerated("factors", size, rows, log_sizes)
 
     def _tuned(self, rows: int) -> Bank:
         bench, columns = self._bench, self._bench.first_rows(rows)
@@ -84,10 +88,10 @@ class Library:
         return joined(banks)
 
     def _with_one(self, bank: Bank, rows: int) -> Bank:
-        return joined([self.of_terms([constant(1.0)], [0.0], rows), bank])
+        return joined([self._of_terms([constant(1.0)], [0.0], rows), bank])
 
     def _enumerated(
-        self, kind: int, size: int, rows: int, measure: Callable[[Floats], Floats] = np.asarray
+        self, kind: str, size: int, rows: int, measure: Callable[[Floats], Floats] = np.asarray
     ) -> Bank:
         enumeration = self.enumeration
         for _ in enumeration.grow(size):
@@ -95,7 +99,7 @@ class Library:
         # Whole levels only, or some kinds of expression would be left out of the last.
         count = int(np.searchsorted(enumeration.costs, enumeration.costs[: 2 * size][-1]))
         count = len(enumeration) if len(enumeration) <= 2 * size else max(count, size // 2)
-        chosen: Integers = np.flatnonzero(enumeration.kinds()[kind][:count])
+        chosen: Integers = np.flatnonzero(getattr(enumeration.kinds(), kind)[:count])
         values = enumeration.values(self._bench.first_rows(rows), count)[chosen]
-        costs = NATS_A_STEP * enumeration.costs[chosen]
+        costs = _NATS_A_STEP * enumeration.costs[chosen].astype(np.float64)
         return bank_of(measure(values), costs, lambda entry: enumeration.term(int(chosen[entry])))

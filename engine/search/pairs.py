@@ -19,7 +19,7 @@ _DIRECTIONS = 3
 
 def exact_pairs(
     values: Floats, target: Floats, given: Floats, weights: Floats
-) -> Iterator[tuple[Integers, Floats, Floats]]:
+) -> Iterator[tuple[Integers, list[float], list[float]]]:
     """From finite `values` [expression, row]: one or two of them, and both sets of coefficients."""
     fixed, wanted = given * weights[:, None], target * weights
     own = base_of(fixed).without(wanted)
@@ -43,7 +43,7 @@ def exact_pairs(
     for chosen in [*alone[:, None], *cheapest]:
         solved = base_of(np.hstack([values[chosen].T * weights[:, None], fixed]))
         if np.abs(solved.without(wanted)).max() < _PARALLEL * np.abs(own).max():
-            coefficients = solved.coefficients(wanted)
+            coefficients = solved.coefficients(wanted).tolist()
             yield chosen, coefficients[: len(chosen)], coefficients[len(chosen) :]
             if (found := found + 1) == _MOST_PAIRS:
                 return

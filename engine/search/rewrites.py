@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from itertools import permutations
 
-from srtui.engine.search.edits import Spot, spots
 from srtui.engine.search.shape import (
     BRACKET,
     Call,
@@ -21,9 +20,9 @@ from srtui.engine.search.shape import (
     raised,
     scaled,
     sums_in,
-    swapped,
     times,
 )
+from srtui.engine.search.spots import Spot, calls_of, spots
 
 _MOST_TERMS_TO_SQUARE = 3
 
@@ -39,13 +38,6 @@ def rewrites(shape: Shape) -> Iterator[Shape]:
                 yield from _bracket_rewrites(spot, base.argument, factor.power, rest)
             elif base.name == "log" and factor.power == 1 and len(base.argument) == 1:
                 yield from _logarithm_opened(spot, base.argument[0], rest)
-
-
-def calls_of(term: Term) -> Iterator[tuple[Call, Factor, Term]]:
-    """Each call in the term, as a base and as a factor, and the term without it."""
-    for slot, factor in enumerate(term.factors):
-        if isinstance(factor.base, Call):
-            yield factor.base, factor, product(term.scale, swapped(term.factors, slot), term.free)
 
 
 def _common(terms: list[Term]) -> Term:
@@ -64,7 +56,9 @@ def _power_in(term: Term, base: Input | Call) -> float:
 
 def _without(term: Term, common: Term) -> Term:
     taken = {factor.base.key: factor.power for factor in common.factors}
-    factors = [Factor(b, p - (0 if free else taken.pop(b.key, 0)), free) for b, p, free in term.factors]
+    factors = [
+        Factor(b, p - (0 if free else taken.pop(b.key, 0)), free) for b, p, free in term.factors
+    ]
     return product(term.scale, factors, term.free)
 
 
@@ -97,7 +91,10 @@ def _squares_completed(terms: Shape) -> Iterator[list[Term]]:
 
 def _bracket_rewrites(spot: Spot, inside: Shape, power: float, rest: Term) -> Iterator[Shape]:
     def with_inside_times(multiple: Term) -> Iterator[Shape]:
-        if multiple.factors and (is_whole(power) or all(is_positive(f.base) or f.power % 2 == 0 for f in multiple.factors)):
+        if multiple.factors and (
+            is_whole(power)
+            or all(is_positive(f.base) or f.power % 2 == 0 for f in multiple.factors)
+        ):
             multiple = product(1.0, multiple.factors, False)
             moved = bracket([times(term, multiple) for term in inside], power)
             yield spot.holding(times(rest, bracket([multiple], -power), moved))
@@ -122,7 +119,10 @@ def _bracket_rewrites(spot: Spot, inside: Shape, power: float, rest: Term) -> It
 
 def _logarithm_opened(spot: Spot, inside: Term, rest: Term) -> Iterator[Shape]:
     if inside.scale > 0 and (inside.free or len(inside.factors) > 1):
-        parts = [scaled(called("log", [product(1.0, [Factor(f.base)], False)]), f.power) for f in inside.factors]
+        parts = [
+            scaled(called("log", [product(1.0, [Factor(f.base)], False)]), f.power)
+            for f in inside.factors
+        ]
         parts.append(constant(math.log(inside.scale)))
         yield spot.holding(*(times(rest, part) for part in parts))
 
@@ -134,4 +134,6 @@ def scales_moved_inside(shape: Shape) -> Iterator[Shape]:
             if base.name == BRACKET and not factor.free:
                 inner = raised(abs(rest.scale), 1 / factor.power)
                 moved = bracket([scaled(term, inner) for term in base.argument], factor.power)
-                yield spot.holding(times(product(math.copysign(1, rest.scale), rest.factors, False), moved))
+                yield spot.holding(
+                    times(product(math.copysign(1, rest.scale), rest.factors, False), moved)
+                )

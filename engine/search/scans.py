@@ -112,7 +112,12 @@ def power_of(bench: Bench, term: Term, power: float, step: float) -> Term:
 def ratios(opening: Opening, bank: Bank, reach: Reach) -> Iterator[Shape]:
     """y = P/(1 + Q) is linear as y = P - y·Q. Entry 0 of the bank is the constant."""
     size = np.abs(opening.target).max() or 1.0
-    below = Bank(-bank.values[1:] * opening.target / size, bank.sizes[1:] * size, bank.costs[1:], lambda entry: bank.describe(entry + 1))
+    below = Bank(
+        -bank.values[1:] * opening.target / size,
+        bank.sizes[1:] * size,
+        bank.costs[1:],
+        lambda entry: bank.describe(entry + 1),
+    )
     both = joined([bank, below])
     for subset in best_subsets(both, opening.target, opening.weights, opening.others, reach):
         yield from _ratio(opening, both, len(bank), subset)
@@ -124,7 +129,9 @@ def ladder(opening: Opening, bank: Bank) -> Iterator[Shape]:
     most = min(len(target) - 3, 14)
     found: dict[int, tuple[float, Subset]] = {}
     size = np.abs(target).max() or 1.0
-    both = joined([bank, Bank(-bank.values * target / size, bank.sizes * size, bank.costs, bank.describe)])
+    both = joined(
+        [bank, Bank(-bank.values * target / size, bank.sizes * size, bank.costs, bank.describe)]
+    )
     for above in range(1, min(most, len(bank), 10) + 1):
         for below in range(min(most - above + 1, len(bank), 7)):
             entries = (*range(above), *range(len(bank) + 1, len(bank) + 1 + below))
@@ -141,8 +148,10 @@ def ladder(opening: Opening, bank: Bank) -> Iterator[Shape]:
 
 
 def _ratio(opening: Opening, bank: Bank, first_below: int, subset: Subset) -> Iterator[Shape]:
-    above, below = [], [constant(1.0)]
+    above, below = list[Term](), [constant(1.0)]
     for entry, coefficient in zip(subset.entries, subset.coefficients, strict=True):
         (above if entry < first_below else below).append(bank.term(entry, coefficient))
     if above:
-        yield opening.frame.filled(total([times(constant(1.0), bracket(above), bracket(below, -1))]))
+        yield opening.frame.filled(
+            total([times(constant(1.0), bracket(above), bracket(below, -1))])
+        )

@@ -6,11 +6,12 @@ so that an edited formula is fitted from where its parent stood. Build shapes on
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from srtui.engine.arrays import Floats
 from srtui.engine.formula.operators import OPERATORS
 
 BRACKET = ""  # the name of the call that only groups a sum
@@ -47,7 +48,14 @@ class Term(NamedTuple):
 
 Shape: TypeAlias = tuple[Term, ...]
 Rebuild: TypeAlias = Callable[[Iterable[Term]], Shape]
-Part = TypeVar("Part", Term, Factor)
+Part = TypeVar("Part")
+
+
+def inputs_for(columns: Mapping[str, Floats]) -> dict[str, Input]:
+    return {
+        name: Input(name, bool(values.min() >= 0), f"{place:04}")
+        for place, (name, values) in enumerate(columns.items())
+    }
 
 
 def key_of_shape(shape: Shape) -> str:

@@ -55,7 +55,9 @@ def best_subsets(
         base = base_of(np.hstack([bank.values[list(entries)].T * weights[:, None], fixed]))
         residual, found = base.without(wanted), base.coefficients(wanted)
         squares, size = float(residual @ residual), len(entries)
-        solved[entries] = Subset(entries, (found[:size] * unit).tolist(), (found[size:] * unit).tolist())
+        solved[entries] = Subset(
+            entries, (found[:size] * unit).tolist(), (found[size:] * unit).tolist()
+        )
         del scores[size][entries]
         note(entries, squares)
         rises = found[:size] ** 2 / np.square(base.to_coefficients[:size]).sum(axis=1)

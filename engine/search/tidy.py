@@ -6,8 +6,7 @@ from itertools import chain, count, islice
 from typing import NamedTuple
 
 from srtui.engine.search.bench import FINE, Bench, Trial
-from srtui.engine.search.edits import Spot, spots
-from srtui.engine.search.rewrites import calls_of, rewrites, scales_moved_inside
+from srtui.engine.search.rewrites import rewrites, scales_moved_inside
 from srtui.engine.search.round_numbers import round_power, round_scale
 from srtui.engine.search.shape import (
     Call,
@@ -15,15 +14,14 @@ from srtui.engine.search.shape import (
     Shape,
     Term,
     called,
-    is_positive,
     key_of_shape,
     loosened,
     product,
     remade,
     scaled,
-    swapped,
     times,
 )
+from srtui.engine.search.spots import Spot, calls_of, spots
 
 _IDLE = 3.0  # standard errors from zero
 _DOUBTFUL = 12.0
@@ -64,7 +62,9 @@ def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
 
 
 def pruned(bench: Bench, trial: Trial) -> Trial:
-    return _descend(trial, lambda trial: _fits(bench, trial, simplifications(bench, trial, _DOUBTFUL)))
+    return _descend(
+        trial, lambda trial: _fits(bench, trial, simplifications(bench, trial, _DOUBTFUL))
+    )
 
 
 def snapped(bench: Bench, trial: Trial) -> Trial:
@@ -110,7 +110,9 @@ def _unknowns(trial: Trial) -> list[_Unknown]:
     def visit(shape: Shape) -> None:
         for term in shape:
             if term.free:
-                found.append(_Unknown(term.scale, next(errors), term, False, shape is not trial.shape))
+                found.append(
+                    _Unknown(term.scale, next(errors), term, False, shape is not trial.shape)
+                )
             for base, power, free in term.factors:
                 if isinstance(base, Call):
                     visit(base.argument)
@@ -178,7 +180,7 @@ def _without_phase(spot: Spot) -> Iterator[Shape]:
         if base.name in ("sin", "cos") and not phase.factors and not free and power % 1 == 0:
             quarters = round(phase.scale / (math.pi / 2)) + (base.name == "cos")
             wave = called("cos" if quarters % 2 else "sin", angle, power)
-            yield spot.holding(times(rest, scaled(wave, (-1) ** (quarters % 4 // 2 * power))))
+            yield spot.holding(times(rest, scaled(wave, math.pow(-1, quarters % 4 // 2 * power))))
 
 
 def snappable(trial: Trial) -> int:

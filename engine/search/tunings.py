@@ -18,7 +18,9 @@ _FUNCTION_COST = 8.0
 def tuned_bank(argument: Term, columns: Columns, cost: float, fine: bool) -> Bank:
     """Functions of `argument`, which costs `cost`. A bank that is not `fine` has fewer."""
     banks = []
-    for extra, values, describe, *grids in _families(argument, term_values(argument, columns), fine):
+    for extra, values, describe, *grids in _families(
+        argument, term_values(argument, columns), fine
+    ):
         points = np.array(list(combinations(*grids)))
         costs = np.full(len(points), cost + _FUNCTION_COST + extra)
         banks.append(bank_of(values(*points.T[:, :, None]), costs, _at(describe, points)))

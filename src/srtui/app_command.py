@@ -18,7 +18,7 @@ from srtui.sessions.shelf import shelved
 from srtui.tui.app import SrtuiApp
 from srtui.wiring import Job, Options
 
-DEFAULT_BUDGET = Budget(patience=25)
+DEFAULT_BUDGET = Budget(patience=30)
 _MOST_OFFERED = 4
 _SECONDS_TO_RESTORE_TERMINAL = 2
 

@@ -83,8 +83,8 @@ _RUN_OPTIONS = (
     ),
     click.option(
         "--loss",
-        type=click.Choice(["plain", "relative", "weighted"]),
-        help="Default: weighted by an uncertainty column, relative over many decades, else plain.",
+        type=click.Choice(["auto", "plain", "relative", "weighted"]),
+        help="Default: weighted by an uncertainty column, else auto, which infers the noise.",
     ),
     click.option(
         "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."

@@ -40,7 +40,7 @@ def run_fit(options: Options) -> None:
             if event.has_ended:
                 if options.time != 0:
                     _say(
-                        f"Stopped: {wording.ENDINGS[event.state]}; {wording.effort_in_words(event)}"
+                        f"Stopped: {wording.ending_in_words(event)}; {wording.effort_in_words(event)}"
                     )
                 break
     snapshot = finish_and_print(job, options.json)

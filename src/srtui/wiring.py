@@ -1,6 +1,5 @@
 """Put a table or a saved session together with its sources, its run and its session file."""
 
-import os
 import secrets
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -11,23 +10,18 @@ from srtui.engine.aiming import choose_aim
 from srtui.engine.candidate import Proposal
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.opro.optimiser import ITERATIONS, opro_plan
 from srtui.engine.problem import Aim, Loss, pose
-from srtui.engine.proposer import SourcePlan
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Event, Snapshot
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
-from srtui.engine.search.plain import PLAIN_FITS
 from srtui.engine.user_formula import user_proposal
-from srtui.models.language.catalogue import ModelChoice
 from srtui.sessions import shelf
 from srtui.sessions.journal import Journal
 from srtui.sessions.loading import Session, load_session
 from srtui.sessions.saving import Saver
 from srtui.sessions.schema import Settings, Sources
-
-_MOST_DEFAULT_JOBS = 8
+from srtui.sources import default_jobs, source_plans
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Options:
 
     def budget(self, default: Budget) -> Budget:
         if self.time is None and self.iterations is None:
-            return replace(default, iterations=ITERATIONS)
+            return default
         return Budget(self.time, self.iterations)
 
 
@@ -155,19 +149,10 @@ def _formulas(options: Options, work: Work) -> list[Proposal]:
 
 def _run(options: Options, session: Session, budget: Budget, formulas: list[Proposal]) -> Run:
     work, settings = session.work, session.settings
-    jobs = options.jobs or min(_usable_cpus(), _MOST_DEFAULT_JOBS)
-    sources = settings.sources or ("llm", "search")
-    plans: list[SourcePlan] = []
-    if "search" in sources:
-        plans.append(PLAIN_FITS)
-    if "llm" in sources and settings.model != "none":
-        choice = ModelChoice(settings.model, jobs, named_by_file=options.model is None)
-        plans.append(opro_plan(choice.open))
+    jobs = options.jobs or default_jobs()
+    plans = source_plans(
+        settings.sources, settings.model, jobs, named_by_file=options.model is None
+    )
     if not plans and not formulas:
         raise SrtuiError("no source is left to propose formulas; check --sources and --model")
     return Run(work, plans, budget, seed=settings.seed, jobs=jobs, formulas=formulas)
-
-
-def _usable_cpus() -> int:
-    """A scheduler such as Slurm may allow fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

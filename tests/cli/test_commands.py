@@ -10,6 +10,7 @@ import sympy
 from tests.support import csv_text, noisy_power_law, wait_for
 
 SRTUI = [sys.executable, "-m", "srtui"]
+QUICK = "--model", "none", "--iterations", 0
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +37,7 @@ def test_each_printed_formula_gives_its_reported_error(tmp_path):
     target = 1e-30 * inputs[0] / inputs[1] ** 1.2 * random.normal(1, 0.01, 40)
     columns = dict(zip(names, inputs, strict=True))
     (tmp_path / "data.csv").write_text(csv_text(columns | {"E": target}))
-    found = report("data.csv", "--model", "none", "--loss", "relative", "--formula", "cbrt(I - a)")
+    found = report("data.csv", *QUICK, "--loss", "relative", "--formula", "cbrt(I - a)")
     assert found["variables"] == {"N": "N", "lambda_": "lambda", "T": "T (K)", "I": "I"}
     assert found["best"] == found["candidates"][0] and found["best"]["r2"] > 0.999
     symbols = {name: sympy.Symbol(name) for name in found["variables"]}
@@ -58,22 +59,24 @@ def test_a_users_formula_is_fitted_as_written_and_alone():
 
 
 def test_a_beaten_formula_is_printed_and_a_mistyped_model_is_not_kept(tmp_path):
-    report("data.csv", "--model", "none", "--session", "work.json")
-    printed = srtui("fit", "work.json", "--formula", "k*x + b", "--model", "typo.gguf").stdout
+    report("data.csv", *QUICK, "--session", "work.json")
+    printed = srtui(
+        "fit", "work.json", "--formula", "k*x + b", "--model", "typo.gguf", *QUICK[2:]
+    ).stdout
     assert "as k*x + b" in printed.partition("Your formula:")[2]
     assert json.loads((tmp_path / "work.json").read_text())["settings"]["model"] == "none"
 
 
 def test_export_prints_the_same_report_and_sessions_lists_it(tmp_path):
-    found = report("data.csv", "--sources", "search", "--session", "work.json")
+    found = report("data.csv", "--sources", "search", "--iterations", 0, "--session", "work.json")
     assert json.loads(srtui("export", "work.json", "--to", "json").stdout) == found
-    default = report("data.csv", "--model", "none")["session"]
+    default = report("data.csv", *QUICK)["session"]
     listed = srtui("sessions").stdout.splitlines()
     assert listed[::3] == [default, str(tmp_path / "work.json")] and "y = 2." in listed[2]
 
 
 def test_without_a_terminal_the_app_acts_as_fit_and_survives_a_bad_model():
-    result = srtui("data.csv", "--model", "absent.gguf")
+    result = srtui("data.csv", "--model", "absent.gguf", "--iterations", 0)
     assert result.returncode == 0 and result.stdout.startswith("y = 2.")
     assert "The language model is unavailable: there is no file absent.gguf" in result.stderr
     assert "Resume with: srtui " in result.stderr
@@ -96,6 +99,14 @@ def test_a_real_model_finds_a_good_fit_and_resumes(backend, request):
 def test_one_source_with_a_seed_repeats_exactly(gguf_file):
     options = "data.csv", "--sources", "llm", "--model", gguf_file, "--iterations", 2, "--seed", 4
     assert report(*options)["candidates"] == report(*options)["candidates"]
+
+
+def test_the_search_on_several_cores_repeats_exactly():
+    options = "data.csv", "--sources", "search", "--iterations", 3, "--jobs", 3, "--seed", 4
+    first = report(*options)
+    assert first["candidates"] == report(*options)["candidates"]
+    sizes = [first["candidates"][place]["size"] for place in first["front"]]
+    assert len(sizes) > 2 and sizes == sorted(set(sizes))
 
 
 def test_an_interrupt_still_saves_and_prints(gguf_file, tmp_path):
@@ -149,7 +160,7 @@ def test_bad_input_gets_one_line_and_changes_no_file(tmp_path, content, argument
 
 
 def test_a_session_on_other_data_is_not_overwritten(tmp_path):
-    report("data.csv", "--model", "none", "--session", "work.json")
+    report("data.csv", *QUICK, "--session", "work.json")
     saved = (tmp_path / "work.json").read_bytes()
     (tmp_path / "data.csv").write_text(csv_text(noisy_power_law(rows=13)))
     assert "holds work on other data" in srtui("data.csv", "--session", "work.json").stderr
@@ -159,4 +170,4 @@ def test_a_session_on_other_data_is_not_overwritten(tmp_path):
 def test_the_apps_own_process_imports_nothing_slow():
     code = "import sys, srtui.app_command; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"torch", "numba", "sympy", "scipy", "transformers"} & set(imported)
+    assert not {"torch", "numba", "sympy", "scipy", "transformers", "sklearn"} & set(imported)

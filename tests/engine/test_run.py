@@ -9,7 +9,7 @@ from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Progress, Work
-from srtui.engine.search.plain import PLAIN_FITS
+from srtui.engine.search.plan import SEARCH
 from tests.support import (
     PATIENCE,
     Watcher,
@@ -32,8 +32,8 @@ def workers():
 def start():
     runs = []
 
-    def start(*plans, table=TABLE, work=None, **budget):
-        runs.append(Run(work or Work(table, choose_aim(table)), plans, Budget(**budget)))
+    def start(*plans, table=TABLE, work=None, jobs=1, **budget):
+        runs.append(Run(work or Work(table, choose_aim(table)), plans, Budget(**budget), jobs=jobs))
         runs[-1].start(watcher := Watcher())
         return runs[-1], watcher
 
@@ -60,11 +60,13 @@ def test_an_exact_fit_ends_the_run_until_it_is_rejected(start):
 
 
 def test_a_stalled_run_ends_and_can_go_on(start):
-    run, watcher = start(ENDLESS, patience=3)
-    assert watcher.until_ended().state == "stalled"
+    run, watcher = start(ENDLESS, patience=0.5)
+    first = watcher.until_ended()
     run.send(events.PauseOrGoOn())
     watcher.until(lambda snapshot: snapshot.state == "running")
-    assert watcher.until_ended().work.study.progress["llm"].iterations == 6
+    second = watcher.until_ended()
+    assert first.state == second.state == "stalled"
+    assert second.work.study.seconds >= first.work.study.seconds + 0.5
 
 
 def test_the_clock_ends_a_round_that_would_not(start):
@@ -93,10 +95,10 @@ def test_a_pause_stops_the_rounds_and_the_clock(start):
 
 
 def test_a_source_that_cannot_load_leaves_the_others(start):
-    _, watcher = start(PLAIN_FITS, scripted_plan("fail to load"))
+    _, watcher = start(SEARCH, scripted_plan("fail to load"), iterations=0)
     end = watcher.until_ended()
     assert watcher.notes == ["The language model is unavailable: there is no such model"]
-    assert (end.state, end.answer.form, end.answer.source) == ("exhausted", "c1*x**c2", "search")
+    assert (end.state, end.answer.form, end.answer.source) == ("spent", "c1*x**c2", "search")
 
 
 def test_a_crashed_source_is_reported_and_restarted(start, tmp_path):
@@ -139,10 +141,20 @@ def test_verdicts_belong_to_a_target_and_return_with_it(start):
     assert watcher.until(lambda _: True, events.Judged).verdict is None
 
 
-def test_plain_fits_find_the_inputs_that_matter_among_many(start):
-    columns = {f"v{i}": np.random.default_rng(i).uniform(1, 2, 400) for i in range(60)}
-    table = table_of(columns | {"y": 3 * columns["v40"] + columns["v55"] + 1})
-    assert start(PLAIN_FITS, table=table)[1].until_ended().answer.text == "3*v40 + 1*v55 + 1"
+def test_the_shortest_time_still_gives_an_answer(start):
+    assert start(SEARCH, seconds=0.001)[1].until_ended().answer is not None
+
+
+def test_the_search_looks_elsewhere_once_its_answer_is_rejected(start):
+    x = np.linspace(1, 3, 20)
+    run, watcher = start(SEARCH, table=table_of({"x": x, "y": 2 * x**1.3}), iterations=3, jobs=2)
+    law = watcher.until_ended().answer
+    assert law.text == "2*x**1.3"
+    run.send(events.Judge(law.key, "rejected", 0))
+    watcher.until(lambda snapshot: snapshot.state == "running")
+    end = watcher.until_ended()
+    assert end.answer.r2 > 0.9999
+    assert [c for c in end.shown if c.exact] == [law]
 
 
 def test_a_judged_candidate_is_refitted_under_another_loss(start):

@@ -1,4 +1,4 @@
-"""The app under Textual's pilot, on a real run of the plain fits."""
+"""The app under Textual's pilot, on a real run of the search's first round."""
 
 import time
 from contextlib import asynccontextmanager
@@ -48,7 +48,9 @@ def opened(tmp_path):
     @asynccontextmanager
     async def opened(text=LAW, size=(80, 24), **options):
         (tmp_path / "data.csv").write_text(text)
-        launch = Launch(Options(tmp_path / "data.csv", **{"model": "none"} | options))
+        launch = Launch(
+            Options(tmp_path / "data.csv", **{"model": "none", "iterations": 0} | options)
+        )
         try:
             async with launch.app.run_test(size=size) as pilot:
                 yield pilot
@@ -77,7 +79,7 @@ def selected(pilot):
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 async def test_the_screen_shows_data_fit_and_constants(opened, size):
     data = "target y from x", "30 rows + 1 left out", "residual against x"
-    fit = "RMS error", "▸★ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0"
+    fit = "typical error", "▸★ 2.", "search", "c1*x**c2", "c2 = 1.", "± 0.0"
     async with opened(LAW + "7,NA\n", size) as pilot:
         await until(pilot, "Stopped", *data, *fit, "a accept", "q quit")
 
@@ -98,11 +100,11 @@ async def test_accept_reject_and_undo(opened):
 async def test_the_cursor_follows_the_answer_until_it_is_moved(opened):
     async with opened() as pilot:
         await until(pilot, "Stopped")
-        await pilot.press("j", "j", "down", "j", "k")
-        fourth = selected(pilot)
+        await pilot.press("j", "down", "j", "k")
+        third = selected(pilot)
         pilot.app._send(events.Judge("?*x**?", "rejected", 0))
         await until(pilot, "✗ no")
-        assert selected(pilot) == fourth != pilot.app.snapshot.answer.form
+        assert selected(pilot) == third != pilot.app.snapshot.answer.form
         await pilot.press("g")
         assert selected(pilot) == pilot.app.snapshot.answer.form
 
@@ -170,3 +172,23 @@ async def test_a_question_is_put_and_space_pauses():
         await until(pilot, "paused", "space go on")
         await pilot.press("space")
         await until(pilot, "running")
+
+
+async def test_the_front_and_the_free_fit_are_one_key_away(opened):
+    x = np.linspace(1, 9, 200)
+    y = 2.7 * x**1.5 + np.random.default_rng(0).normal(0, 0.01, 200)
+    y[77] += 30
+    async with opened(csv_text({"x": x, "y": y})) as pilot:
+        await until(pilot, "Stopped", "c1*x**(3/2)", "held-out error", "1 outlier", "○ outlier")
+        await pilot.press("v")
+        await until(pilot, "against size", "◆")
+        await pilot.press("f")
+        await until(pilot, "c1*x**c2", "c2 = 1.", "user")
+        assert selected(pilot) == "c1*x**c2" != pilot.app.snapshot.answer.form
+
+
+async def test_on_pure_noise_it_says_that_nothing_was_found(opened):
+    x, y = np.random.default_rng(1).normal(5, 1, (2, 80))
+    async with opened(csv_text({"x": x, "y": y})) as pilot:
+        await until(pilot, "nothing was found")
+        assert selected(pilot) == "c1"

@@ -43,7 +43,9 @@ def test_judge_quit_and_resume_with_a_real_model(gguf_file, tmp_path):
 
 @pytest.mark.parametrize("blow", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
 def test_a_dropped_connection_keeps_the_verdict_and_leaves_no_worker(blow, tmp_path):
-    with Terminal("data.csv", "--model", "none", "--session", "work.json") as terminal:
+    with Terminal(
+        "data.csv", "--model", "none", "--iterations", "0", "--session", "work.json"
+    ) as terminal:
         terminal.wait_for("stopped")
         wait_for((tmp_path / "work.json").exists)
         workers = psutil.Process(terminal.process.pid).children()

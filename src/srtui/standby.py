@@ -1,0 +1,88 @@
+"""Run to the end from Python, and keep the workers for a while: they take a second to start."""
+
+import os
+import threading
+import warnings
+from queue import SimpleQueue
+
+from srtui.engine.errors import SrtuiError
+from srtui.engine.problem import pose
+from srtui.engine.run.budget import Budget
+from srtui.engine.run.events import Event, Note, Question, Reply, Snapshot, TakeUp
+from srtui.engine.run.loop import Run
+from srtui.engine.run.work import Work
+from srtui.sources import source_plans
+
+_IDLE_SECONDS = 20
+
+
+class _Crew:
+    def __init__(self, work: Work, budget: Budget, seed: int, model: str, jobs: int) -> None:
+        self.events: SimpleQueue[Event] = SimpleQueue()
+        self.run = Run(work, source_plans(None, model, jobs), budget, seed=seed, jobs=jobs)
+        self.run.start(self.events.put)
+
+
+# By process too, since a forked child has none of its parent's threads.
+_idle: dict[tuple[int, int], _Crew] = {}
+_lock = threading.Lock()
+
+
+def run_to_end(work: Work, budget: Budget, seed: int, model: str, jobs: int) -> Snapshot:
+    """The last snapshot, which has an answer. A model is not kept, since it may hold a GPU."""
+    key, may_keep = (os.getpid(), jobs), model == "none"
+    pose(work.table, work.aim)  # so that bad data is refused here, and not on the run's thread
+    if crew := _take(key) if may_keep else None:
+        crew.run.send(TakeUp(work, budget, seed))
+    else:
+        crew = _Crew(work, budget, seed, model, jobs)
+    try:
+        end, problems = _wait(crew, work)
+    except BaseException:
+        crew.run.stop()
+        raise
+    if may_keep and not problems:
+        _keep(key, crew)
+    else:
+        crew.run.stop()
+    if end.answer is None or end.unavailable:
+        raise SrtuiError("; ".join(problems) or "nothing was fitted")
+    for text in problems:
+        warnings.warn(text, RuntimeWarning, stacklevel=3)
+    return end
+
+
+def _wait(crew: _Crew, work: Work) -> tuple[Snapshot, list[str]]:
+    problems = []
+    while True:
+        match event := crew.events.get():
+            case Note(text, is_problem=True):
+                problems.append(text)
+            case Question(source):
+                crew.run.send(Reply(source, True))  # naming a model is consent to fetch it
+            case Snapshot() if event.work.table is work.table and (
+                event.has_ended or event.unavailable
+            ):
+                return event, problems
+
+
+def _take(key: tuple[int, int], only: object = None) -> _Crew | None:
+    with _lock:
+        crew = _idle.get(key)
+        return _idle.pop(key) if crew and only in (None, crew.run.latest.work.table) else None
+
+
+def _keep(key: tuple[int, int], crew: _Crew) -> None:
+    table = crew.run.latest.work.table
+
+    def dismiss() -> None:
+        if _take(key, only=table):  # unless it has had other work since
+            crew.run.stop()
+
+    with _lock:
+        replaced, _idle[key] = _idle.get(key), crew
+    if replaced:
+        replaced.run.stop()
+    timer = threading.Timer(_IDLE_SECONDS, dismiss)
+    timer.daemon = True
+    timer.start()

@@ -1,0 +1,100 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from srtui import SymbolicRegressor, standby
+from srtui.engine.errors import SrtuiError
+from srtui.engine.formula.parse import parse
+from srtui.engine.formula.tree import evaluate
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_workers_left():
+    yield
+    while standby._idle:
+        standby._idle.popitem()[1].run.stop()
+
+
+def regressor(**settings):
+    return SymbolicRegressor(
+        **{"max_time": None, "max_iter": 20, "n_jobs": 1, "random_state": 0} | settings
+    )
+
+
+@parametrize_with_checks([regressor(max_iter=1)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_frames_awkward_names_are_plain_variables():
+    names = ["N", "I", "gamma", "lambda", "exec", "x 1", "T (K)", "y"]
+    frame = pd.DataFrame(RANDOM.uniform(1, 2, (100, 8)), columns=names)
+    fit = regressor().fit(frame, frame.prod(axis=1))
+    assert fit.formula_ == "N*I*gamma*lambda_*exec*x_1*T*y"
+    assert list(fit.variables_.values()) == names
+    assert fit.sympy() == sympy.Mul(*map(sympy.Symbol, fit.variables_))
+    with pytest.raises(ValueError, match="feature names"):
+        fit.predict(frame[names[::-1]])
+
+
+@pytest.mark.parametrize(
+    "law",
+    [lambda a, b: np.cbrt(a) * b, lambda a, b: 1.7 / (a - 0.3) + b**2, lambda a, b: 0 * a + 4.2],
+)
+def test_predict_sympy_and_the_text_agree_on_fresh_rows(law):
+    rows, fresh = RANDOM.uniform(-2, 2, (80, 2)), RANDOM.uniform(-5, 5, (50, 2))
+    fit = pickle.loads(pickle.dumps(regressor().fit(rows, law(*rows.T))))
+    columns = dict(zip(fit.variables_, fresh.T, strict=True))
+    for values in (
+        fit.predict(fresh),
+        sympy.lambdify(sympy.symbols("x1 x2"), fit.sympy())(*fresh.T),
+        evaluate(parse(fit.formula_, {"x1": "x1", "x2": "x2"}), columns, 50),
+    ):
+        np.testing.assert_allclose(values, law(*fresh.T), rtol=1e-8)
+
+
+def test_no_operator_is_protected():
+    x = np.linspace(1, 9, 30)[:, None]
+    assert np.isnan(regressor().fit(x, np.log(x[:, 0])).predict([[-1.0]])).all()
+
+
+def test_it_works_on_standard_input_and_never_imports_torch():
+    script = """
+import sys
+from srtui import SymbolicRegressor
+rows = [[x] for x in range(12)]
+print(SymbolicRegressor(max_time=60, n_jobs=2).fit(rows, [3*x*x + 1 for (x,) in rows]).sympy())
+print("torch" in sys.modules)
+"""
+    result = subprocess.run([sys.executable, "-"], input=script, capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("3*x1**2 + 1\nFalse\n", "")
+
+
+def test_a_model_joins_in(gguf_file):
+    x = np.linspace(1, 3, 20)[:, None]
+    fit = regressor(max_iter=0, model=gguf_file).fit(x, x[:, 0] ** 1.3 + RANDOM.normal(0, 0.02, 20))
+    assert {candidate.source for candidate in fit.candidates_} == {"llm", "search"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "complaint"),
+    [
+        ({"max_time": -1}, ValueError, "max_time must be"),
+        ({"max_iter": None}, ValueError, "cannot both be None"),
+        ({"n_jobs": 0}, ValueError, "n_jobs must be"),
+        ({"loss": "huber"}, ValueError, "loss must be"),
+        ({"loss": "relative"}, SrtuiError, "holds a zero"),
+        ({"model": "absent.gguf"}, SrtuiError, "there is no file absent.gguf"),
+    ],
+)
+def test_bad_settings_are_refused_with_the_cause(settings, error, complaint):
+    with pytest.raises(error, match=complaint):
+        regressor(**settings).fit([[1], [2], [3], [4]], [0, 2.2, 5.1, 3.3])
