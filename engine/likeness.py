@@ -29,7 +29,7 @@ def repeats(candidate: Candidate, original: Candidate, problem: Problem) -> bool
 
 def curve_margins(noise: float, extra_constants: int, problem: Problem) -> tuple[float, float]:
     """How close two curves are if they are equal, and if they differ only by idle parts."""
-    equal = _SAME_CURVE * noise + 10 * problem.finest
+    equal = _SAME_CURVE * noise + 100 * problem.finest
     # An idle constant takes up one row's worth of noise on average; allow for the luckiest.
     return equal, equal + noise * math.sqrt((6 + 3 * max(1, extra_constants)) / problem.rows)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.formula.operators import FUNCTIONS, OPERATORS
-from srtui.engine.formula.tree import Apply, Constant, Node, Number, Variable
+from srtui.engine.formula.tree import Apply, Constant, Node, Number, Variable, variable_names, walk
 from srtui.engine.problem import Problem
 
 _TRANSCENDENTAL = frozenset(name for name in FUNCTIONS if not OPERATORS[name].degree)
@@ -13,6 +13,7 @@ _SUMS = ("+", "-")
 _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
 # Laws seldom hold one function or bracket within another, least of all the like of sin(exp(x)).
 _LAYER_COST, _NESTING_COST = 1.2, 2.5
+_NESTED_POLYNOMIAL_COST = 5.0
 _OFFSET_COST = 0.5  # baselines, phases and centres are everywhere
 _CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
@@ -39,12 +40,25 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
             nats = _OFFSET_COST
         if operator == "**":
             nats += _power_cost(first, last, values)
+        if operator == "*" and _is_nested_polynomial(first, last):
+            nats += _NESTED_POLYNOMIAL_COST
         for part in node.arguments:
             is_layer = operator not in _SUMS and isinstance(part, Apply) and part.operator in _SUMS
             nats += is_layer * layers * _LAYER_COST + cost(part, layers + is_layer, nested)
         return nats
 
     return cost(skeleton, 0, 0)
+
+
+def _is_nested_polynomial(first: Node, last: Node) -> bool:
+    """As x*(x**2 + c) is. It is shorter than the plain polynomial, and harder to read."""
+    if not isinstance(last, Apply) or last.operator not in _SUMS or len(variable_names(last)) != 1:
+        return False
+    parts = (*walk(first), *walk(last))
+    is_plain = all(
+        part.operator in (*_SUMS, "*", "**") for part in parts if isinstance(part, Apply)
+    )
+    return is_plain and variable_names(first) == variable_names(last)
 
 
 def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> float:

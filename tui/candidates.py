@@ -17,7 +17,7 @@ _VERDICTS = {"accepted": ("✓ yes", "green"), "rejected": ("✗ no", "red"), No
 
 class Candidates(LinesWidget, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "move(1)", "move", key_display="↑↓"),
+        Binding("down,j", "move(1)", show=False),
         Binding("up,k", "move(-1)", show=False),
         Binding("pagedown", "page(1)", show=False),
         Binding("pageup", "page(-1)", show=False),

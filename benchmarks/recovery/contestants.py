@@ -13,7 +13,7 @@ class Srtui:
 
     @staticmethod
     def small_budgets(seconds):
-        return [{"seconds": 2.0**power} for power in range(-5, 10) if 2.0**power < seconds]
+        return [{"seconds": 2.0**power} for power in range(-7, 10) if 2.0**power < seconds]
 
     @staticmethod
     def fit(x, y, noise, jobs, seed, seconds):

@@ -92,7 +92,8 @@ def curves(random):
     def term(text):
         """Scaled so that it shows beside the others."""
         values = sympy.lambdify("t", sympy.parse_expr(text))(np.linspace(low, low + span, 50))
-        return f"{random.choice([1, 1, -1]) * height * random.uniform(0.4, 1) / np.ptp(values):.3g}*{text}"
+        scale = random.choice([1, 1, -1]) * height * random.uniform(0.4, 1) / np.ptp(values)
+        return f"{scale:.3g}*{text}"
 
     height, form = 10 ** random.uniform(-2, 3), random.random()
     texts = [part()] if form < 0.3 else [f"{part()}*{part()}"] if form < 0.65 else [part(), part()]

@@ -7,11 +7,17 @@ import numpy as np
 from srtui.engine.arrays import Floats
 
 _MOST_DIGITS = 14
+_VALUES_READ = 50
+
+
+def _some(values: Floats) -> Floats:
+    """Enough to show how a column was written, which takes formatting each as text."""
+    return values[:: max(1, len(values) // _VALUES_READ)]
 
 
 def significant_digits(values: Floats) -> int:
     """The most that any value has."""
-    mantissas = (f"{value:.{_MOST_DIGITS}e}".partition("e")[0] for value in np.abs(values))
+    mantissas = (f"{value:.{_MOST_DIGITS}e}".partition("e")[0] for value in np.abs(_some(values)))
     return max(len(text.rstrip("0")) - 1 for text in mantissas)
 
 
@@ -21,9 +27,9 @@ def rounding_error(values: Floats) -> Floats:
     if not nonzero.any() or (np.all(values % 1 == 0) and np.abs(values).max() < 1e15):
         return np.zeros(len(values))
     decades = np.floor(np.log10(np.abs(values[nonzero])))
-    own_digits = np.array([significant_digits(value) for value in values[nonzero, None]])
+    own_digits = np.array([significant_digits(value) for value in _some(values[nonzero])[:, None]])
     # The file has a fixed count of digits or of decimals; the coarser step is the true one.
-    finest_place = np.min(decades - own_digits + 1)
+    finest_place = np.min(_some(decades) - own_digits + 1)
     places = np.full(len(values), finest_place)
     places[nonzero] = np.maximum(finest_place, decades - own_digits.max() + 1)
     steps: Floats = 10.0**places

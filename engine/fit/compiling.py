@@ -69,7 +69,7 @@ def entry_point(function: Function) -> Function:
 
 
 def is_compiled() -> bool:
-    return any(_cache_folder().glob("*/*.nbc"))
+    return any(_cache_folder().glob("*/race.*.nbc"))  # which comes last
 
 
 def sole_compiler() -> AbstractContextManager[object]:

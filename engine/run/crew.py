@@ -19,18 +19,21 @@ from srtui.engine.run.work import Progress
 Deliver: TypeAlias = Callable[[Process, object], None]
 
 MOST_CRASHES = 3
-# The screen comes first, then the fits, the search and the models. Much lower, and any other job
-# on the machine would starve them.
-_FITTER_NICENESS, _LANE_NICENESS, _MODEL_NICENESS = 2, 4, 8
+# The screen comes first, then the fits, then new proposals. Much lower, and any other job on
+# the machine would starve them.
+_FITTER_NICENESS, _SOURCE_NICENESS = 2, 5
 _FAIR_MOMENT = 0.3  # seconds
 _FITS_IN_FLIGHT = 2  # few, so that a change of problem leaves little stale work
 
 
-def _threads(count: int) -> dict[str, str]:
+def _environment(count: int) -> dict[str, str]:
     return {
         "OMP_NUM_THREADS": str(count),
         "MKL_NUM_THREADS": str(count),
         "OPENBLAS_NUM_THREADS": "1",
+        # Or glibc hands large arrays back at once, and each new one is paged in afresh.
+        "MALLOC_MMAP_THRESHOLD_": str(2**25),
+        "MALLOC_TRIM_THRESHOLD_": str(2**26),
         # Beside one other busy process, the default of 300,000 slows a model over tenfold.
         # On an idle machine, not spinning at all costs it up to half its speed.
         "GOMP_SPINCOUNT": os.environ.get("GOMP_SPINCOUNT", "8000"),
@@ -56,7 +59,7 @@ class FitterHand:
 
     @property
     def is_warming_up(self) -> bool:
-        """Whether it has yet to be given a fair moment, since the workers take a second to start."""
+        """Whether it has yet to be given a fair moment: the workers take a second to start."""
         return time.monotonic() < self._first_answer + _FAIR_MOMENT
 
     def waiting_from(self, source: Source) -> int:
@@ -79,7 +82,7 @@ class FitterHand:
         if self.crashes >= MOST_CRASHES:
             return
         if self.process is None:
-            self.process = Process(serve_fits, self._deliver, _FITTER_NICENESS, _threads(1))
+            self.process = Process(serve_fits, self._deliver, _FITTER_NICENESS, _environment(1))
             self._problem = None
         if problem is not self._problem:
             self.process.send(Posed(problem, seed))
@@ -126,10 +129,8 @@ class SourceHand:
     def start(self) -> None:
         if self.process is None:
             serve = partial(serve_proposals, self.plan)
-            niceness, threads = (
-                (_LANE_NICENESS, 1) if self.plan.has_lanes else (_MODEL_NICENESS, self._jobs)
-            )
-            self.process = Process(serve, self._deliver, niceness, _threads(threads))
+            threads = 1 if self.plan.has_lanes else self._jobs
+            self.process = Process(serve, self._deliver, _SOURCE_NICENESS, _environment(threads))
             self.activity, self._problem = "starting", None
 
     def begin_round(self, problem: Problem, briefing: Briefing) -> None:
@@ -158,13 +159,13 @@ class SourceHand:
         self.activity = ""
 
 
-def model_threads(jobs: int, beside_search: bool) -> int:
+def model_environment(jobs: int, beside_search: bool) -> int:
     """A model's threads wait for one another, so they crawl where each shares its core."""
     return max(1, jobs // 2) if beside_search else jobs
 
 
 def hire(plans: Sequence[SourcePlan], deliver: Deliver, jobs: int) -> list[SourceHand]:
-    threads = model_threads(jobs, any(plan.has_lanes for plan in plans))
+    threads = model_environment(jobs, any(plan.has_lanes for plan in plans))
     return [
         SourceHand(plan, deliver, jobs if plan.has_lanes else threads, lane)
         for plan in plans

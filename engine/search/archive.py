@@ -70,7 +70,7 @@ class Archive:
             self._cull()
 
     def choose(self, random: Random) -> tuple[Trial, int]:
-        """A good one for its cost, of a kind that has had little attention, and its visits so far."""
+        """A good one for its cost, of a kind that has had little attention, and its visits."""
         errors, costs, visits = self._table[:, : len(self.trials)]
         cheapest = 2 / self._rows
         top = costs[np.argmin(errors + cheapest * costs)]

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from srtui.engine.arrays import Floats, Integers
+from srtui.engine.fit.screening import AT_ONCE, screen
 from srtui.engine.search.shape import Term, scaled
 
-# A column that the base explains to within this share of its square is nothing new.
-_DEPENDENT = 1e-13
+_TINY = 1e-80
 
 
 class Base(NamedTuple):
@@ -46,10 +45,6 @@ class Bank:
     def __len__(self) -> int:
         return len(self.costs)
 
-    @cached_property
-    def _squares(self) -> Floats:
-        return np.square(self.values)
-
     def term(self, entry: int, coefficient: float) -> Term:
         return scaled(self.describe(entry), coefficient / float(self.sizes[entry]))
 
@@ -60,16 +55,18 @@ class Bank:
         """
         lever = lever / (np.abs(lever).max() or 1.0)
         residual = residual / (np.abs(residual).max() or 1.0)
-        probes = np.vstack([residual / (np.linalg.norm(residual) or 1.0), base.axes.T]) * lever
-        along = np.square(probes @ self.values.T)
-        whole = self._squares @ np.square(lever)
-        fresh = whole - along[1:].sum(axis=0)
-        shares: Floats = 1 - along[0] / np.where(fresh > _DEPENDENT * whole, fresh, np.inf)
-        return np.maximum(shares, 1e-13)
+        count = base.axes.shape[1] + 1
+        probes, shares = np.zeros((count + -count % AT_ONCE, len(lever))), np.empty(len(self))
+        probes[0] = residual / (np.linalg.norm(residual) or 1.0)
+        probes[1:count] = base.axes.T
+        screen(self.values, np.square(lever), probes * lever, shares)
+        return shares
 
     def best(self, remainders: Floats, count: int, price: float) -> Integers:
         """The entries that gain most, in the logarithm of the error, less `price` for each nat."""
         scores = np.log(remainders) / 2 + price * self.costs
+        if not len(scores):
+            return np.empty(0, np.int64)
         top = np.argpartition(scores, min(3 * count, len(scores) - 1))[: 3 * count]
         top = top[np.argsort(scores[top], kind="stable")]
         # Entries that do just the same are one, given the base.
@@ -81,8 +78,10 @@ def bank_of(values: Floats, costs: Floats, describe: Callable[[int], Term]) -> B
     """Without the entries that are undefined on some row."""
     sizes = np.abs(values).max(axis=1, initial=0.0)
     kept = np.flatnonzero((sizes > 1e-150) & (sizes < 1e150))
-    values = values[kept] / sizes[kept, None]
-    values[np.abs(values) < 1e-100] = 0.0  # arithmetic on the smallest floats is very slow
+    values = np.ascontiguousarray(values[kept])
+    values *= 1 / sizes[kept, None]
+    values += _TINY  # this flushes the smallest floats, on which arithmetic is very slow
+    values -= _TINY
     return Bank(values, sizes[kept], costs[kept], lambda entry: describe(int(kept[entry])))
 
 

@@ -15,7 +15,15 @@ from srtui.engine.noise import Weighing, telling_sizes
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import complexity, length_of
 from srtui.engine.search.calculus import sum_values, term_values
-from srtui.engine.search.shape import Factor, Shape, Term, inputs_for, key_of_shape, product, scaled
+from srtui.engine.search.shape import (
+    Factor,
+    Shape,
+    Term,
+    inputs_for,
+    key_of_shape,
+    product,
+    scaled,
+)
 from srtui.engine.search.spelling import refilled, to_tree
 
 # Enough to tell whether a shape is worth keeping, and enough to tell it from its closest rivals.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count, islice
+from itertools import chain, count, islice
 from random import Random
 
 import numpy as np
@@ -27,6 +27,7 @@ from srtui.engine.search.tidy import simplifications
 _EDITS_A_TURN, _ADDITIONS_A_TURN, _SCANS_A_TURN = 25, 5, 3
 # The highest cost of a shape that is built on, at first and in the end, and the turns for a nat.
 _FIRST_WIDTH, _LAST_WIDTH, _TURNS_A_NAT = 65, 120, 25
+_HASTY_SCANS = 6  # most laws fall to these, and should not wait on lesser shapes
 _TURNS_TO_SETTLE = 250
 
 
@@ -59,10 +60,9 @@ class Explorer:
 
     def _turns(self) -> Iterator[Iterator[None]]:
         library, scanner = self._focus.general, self._scanner
-        for shape in plain_fits(self.bench, self._focus.for_plain_fits):
-            yield self._seed([shape], may_be_long=True)
+        yield self._seed(plain_fits(self.bench, self._focus.for_plain_fits), in_haste=True)
         for turn, scan in enumerate(opening_scans(scanner, library)[self._lane :: self._lanes]):
-            yield self._seed(scan())
+            yield self._seed(scan(), in_haste=turn * self._lanes < _HASTY_SCANS)
             if turn * self._lanes > 8 and turn % 3 == 0:
                 yield self._improve()
         settled = None
@@ -101,7 +101,7 @@ class Explorer:
             return best, 1
         return self.keeper.archive.choose(random)
 
-    def _rescans(self) -> Iterator[Shape]:
+    def _rescans(self) -> Iterator[Shape | None]:
         """Cut a piece out of a good formula, and scan for something to fill the gap."""
         shape, rows = loosened(self._parent(0.4)[0].shape), min(FEW_ROWS, self.bench.problem.rows)
         if shape:
@@ -109,6 +109,7 @@ class Explorer:
             library = self._focus.for_piece(piece)
             for _ in range(_SCANS_A_TURN):
                 yield from self._scanner.random_scan(library, frame)
+                yield None
 
     def _improve(self) -> Iterator[None]:
         bench, random, best = self.bench, self._random, self.keeper.best
@@ -149,10 +150,15 @@ class Explorer:
         growth = Growth(self.bench, shape, weighing.weights[:rows], names, random)
         return growth.shapes(terms, logarithms, _ADDITIONS_A_TURN, 0.003 * 15 ** random.random())
 
-    def _seed(self, shapes: Iterable[Shape | None], may_be_long: bool = False) -> Iterator[None]:
-        for shape in shapes:
-            if shape:
-                self.keeper.seed(shape, may_be_long)
+    def _seed(self, shapes: Iterable[Shape | None], in_haste: bool = False) -> Iterator[None]:
+        """None marks the end of one scan's results."""
+        batch: list[Shape] = []
+        for shape in chain(shapes, [None]):
+            if shape is None:
+                self.keeper.seed(batch, in_haste)
+                batch = []
+            else:
+                batch.append(shape)
             yield
 
     def _offer(self, shapes: Iterable[Shape], weighing: Weighing) -> Iterator[None]:

@@ -33,8 +33,17 @@ class Focus:
     def __init__(self, bench: Bench, random: Random) -> None:
         self._bench, self._random = bench, random
         self._libraries: dict[tuple[str, ...], Library] = {}
-        self._names = list(bench.inputs)
-        ranks = np.argsort(np.argsort(list(bench.columns.values()), axis=1), axis=1)
+        # Of columns that repeat one another the first will do, and a constant one says nothing.
+        distinct = {
+            values.tobytes(): name
+            for name, values in reversed(bench.columns.items())
+            if np.ptp(values)
+        }
+        wanted = set(distinct.values()) or {next(iter(bench.columns))}
+        self._names = [name for name in bench.columns if name in wanted]
+        ranks = np.argsort(
+            np.argsort([bench.columns[name] for name in self._names], axis=1), axis=1
+        )
         self._bins = ranks * _BINS // len(bench.target)
         self.general = Library(bench, self._likeliest(set(), bench.target, MOST_INPUTS))
         self.for_plain_fits = self._likeliest(

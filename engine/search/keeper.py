@@ -1,8 +1,8 @@
-"""Take in shapes: fit those that are new, follow up the promising ones, and keep track of the best."""
+"""Take in shapes: fit those that are new, follow up the promising ones, and rank the best."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from srtui.engine.arrays import Floats, root_mean_square
@@ -18,7 +18,7 @@ from srtui.engine.search.tidy import simplifications, snappable, tidied
 
 _MOST_TRIES = 5  # of one shape, from different starts
 _MOST_REMEMBERED = 500_000
-_RUNNERS_UP = 12
+_RUNNERS_UP, _SEEDS_FOLLOWED_UP = 12, 2
 # In the logarithm of the error, how far from the archive's front a shape is followed up.
 _SIMPLIFIED_WITHIN, _ROUNDED_WITHIN, _RELAXED_AHEAD = 0.02, 1.0, 0.05
 
@@ -38,13 +38,18 @@ class Keeper:
     def best(self) -> Trial | None:
         return self.leaders[0] if self.leaders else None
 
-    def seed(self, shape: Shape, may_be_long: bool = False) -> None:
-        """A shape with no parent, which is kept however it fits."""
-        bench = self._bench
-        if self._is_new(shape):
-            weighing = bench.problem.gauge.likeliest(bench.predict(shape))
-            if trial := bench.fit(shape, weighing):
-                self._follow_up(tidied(bench, trial, False) if may_be_long else trial, 0)
+    def seed(self, shapes: Iterable[Shape], in_haste: bool = False) -> None:
+        """Shapes with no parent, which are kept however they fit. Only the best are followed up."""
+        bench, trials = self._bench, []
+        for shape in filter(self._is_new, shapes):
+            trials.append(bench.fit(shape, bench.problem.gauge.likeliest(bench.predict(shape))))
+        for rank, trial in enumerate(sorted(filter(None, trials), key=lambda trial: trial.length)):
+            if rank < _SEEDS_FOLLOWED_UP and not in_haste:
+                self._follow_up(trial, 0)
+            elif not self._is_rejected(trial) or not self.archive.trials:
+                self.archive.add(trial)
+                if rank == 0 and self._may_lead(trial):
+                    self.crown(trial)
 
     def offer(self, shape: Shape, weighing: Weighing, depth: int = 0) -> None:
         if self._is_new(shape) and (
@@ -70,7 +75,8 @@ class Keeper:
         self._tidied.add(trial.key)
         trial = bench.polished(trial)
         longest = self.archive.widest + 15
-        if cost_of(trial) < longest or trial.error <= problem.finest:
+        is_plain = "(" not in trial.key  # as a line in many inputs is
+        if cost_of(trial) < longest or is_plain or trial.error <= problem.finest:
             trial = tidied(bench, trial, thorough=False)
         # So close a fit may well end the run, and must be fit to show.
         is_close = trial.error < 1e-4 * problem.spread and len(trial.standard_errors) <= 5
@@ -123,6 +129,10 @@ class Keeper:
             return True
         gap, constants = trial.length - self.best.length, len(trial.standard_errors)
         if gap > 5 + 20 * constants or (trial.key in self._tidied and gap > -0.1):
+            return False
+        if self.best.error <= self._bench.problem.finest and cost_of(trial) > 2 * cost_of(
+            self.best
+        ):
             return False
         spared = snappable(trial)
         hope = length_of(

@@ -36,6 +36,7 @@ class Library:
         self.logarithms = cache(self._logarithms)
         self.tuned = cache(self._tuned)
         self.tuned_logarithms = cache(self._tuned_logarithms)
+        self.in_products = cache(self._in_products)
         self.with_tuned = cache(
             lambda size, rows: joined([self.terms(size, rows), self.tuned(rows)])
         )
@@ -64,6 +65,11 @@ class Library:
 
     def sums(self, size: int, rows: int) -> Bank:
         return self._enumerated("sums", size, rows)
+
+    def _in_products(self, size: int) -> tuple[Bank, int]:
+        """The logarithms, then the terms as exponents, and how many of the first there are."""
+        logarithms = self.logarithms(size, FEW_ROWS)
+        return joined([logarithms, self.terms(min(size, MEDIUM), FEW_ROWS)]), len(logarithms)
 
     def _tuned_logarithms(self, rows: int) -> Bank:
         tuned = self.tuned(rows)

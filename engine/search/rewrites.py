@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import permutations
 
+from srtui.engine.search.expansion import expansions
 from srtui.engine.search.shape import (
     BRACKET,
     Call,
@@ -24,11 +25,11 @@ from srtui.engine.search.shape import (
 )
 from srtui.engine.search.spots import Spot, calls_of, spots
 
-_MOST_TERMS_TO_SQUARE = 3
-
 
 def rewrites(shape: Shape) -> Iterator[Shape]:
     for terms, rebuild in sums_in(shape):
+        if any("{(" in term.key for term in terms):
+            yield from map(rebuild, expansions(terms))
         if len(terms) > 1:
             yield from map(rebuild, _factored(terms))
             yield from map(rebuild, _squares_completed(terms))
@@ -38,6 +39,26 @@ def rewrites(shape: Shape) -> Iterator[Shape]:
                 yield from _bracket_rewrites(spot, base.argument, factor.power, rest)
             elif base.name == "log" and factor.power == 1 and len(base.argument) == 1:
                 yield from _logarithm_opened(spot, base.argument[0], rest)
+            for equal in _identities(base, factor.power) if not factor.free else ():
+                changed = spot.holding(times(rest, equal))
+                yield next(expansions(changed), changed)
+
+
+def _identities(call: Call, power: float) -> Iterator[Term]:
+    def by(multiple: float) -> list[Term]:
+        return [scaled(term, multiple) for term in call.argument]
+
+    if call.name == "cos" and is_whole(power):
+        yield bracket([constant(1.0), scaled(called("sin", by(0.5), 2), -2)], power)
+    if call.name in ("sin", "cos") and power == 2:
+        yield bracket([constant(0.5), scaled(called("cos", by(2)), 0.5 - (call.name == "sin"))])
+    match call:
+        case Call(
+            "", (Term(scale, _, (Factor(Call("exp", inside), 1, _),), _), Term(one, _, (), _))
+        ):
+            if power == -1 and abs(scale - one) < 1e-9 * abs(one):
+                tanh = called("tanh", [scaled(term, 0.5) for term in inside])
+                yield bracket([constant(0.5 / one), scaled(tanh, -0.5 / one)])
 
 
 def _common(terms: list[Term]) -> Term:
@@ -101,8 +122,6 @@ def _bracket_rewrites(spot: Spot, inside: Shape, power: float, rest: Term) -> It
 
     if power == 1:
         yield spot.holding(*(times(rest, term) for term in inside))
-    if power == 2 and len(inside) <= _MOST_TERMS_TO_SQUARE:
-        yield spot.holding(times(rest, bracket([times(a, b) for a in inside for b in inside])))
     if not is_whole(power):
         for term in inside:
             yield from with_inside_times(bracket([product(1.0, term.factors)], -1))
@@ -118,7 +137,8 @@ def _bracket_rewrites(spot: Spot, inside: Shape, power: float, rest: Term) -> It
 
 
 def _logarithm_opened(spot: Spot, inside: Term, rest: Term) -> Iterator[Shape]:
-    if inside.scale > 0 and (inside.free or len(inside.factors) > 1):
+    are_positive = all(is_positive(factor.base) for factor in inside.factors)
+    if are_positive and inside.scale > 0 and (inside.free or len(inside.factors) > 1):
         parts = [
             scaled(called("log", [product(1.0, [Factor(f.base)], False)]), f.power)
             for f in inside.factors

@@ -68,8 +68,8 @@ class Scanner:
 
     def products(self, library: Library, frame: Frame, size: int, reach: Reach) -> Iterator[Shape]:
         if hole := self._opening(frame):
-            banks = library.logarithms(size, FEW_ROWS), library.terms(min(size, MEDIUM), FEW_ROWS)
-            yield from scans.Products(self._bench, self._inputs(library), hole).scan(*banks, reach)
+            products = scans.Products(self._bench, self._inputs(library), hole)
+            yield from products.scan(*library.in_products(size), reach)
 
     def over_power_law(
         self,
@@ -96,7 +96,8 @@ class Scanner:
             yield from self.tuned(own, _PLAIN, Reach(3, 3, 0.01))
             if hole := self._opening(_PLAIN):
                 banks = own.tuned_logarithms(FEW_ROWS), own.tuned(FEW_ROWS)
-                yield from scans.Products(self._bench, self._names, hole).scan(*banks, reach)
+                products = scans.Products(self._bench, self._names, hole)
+                yield from products.scan(joined(banks), len(banks[0]), reach)
 
     def _indices(self, library: Library) -> Iterator[Term]:
         bench = self._bench

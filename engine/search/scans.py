@@ -1,4 +1,4 @@
-"""Fill a frame's hole from a bank: with a sum, a product or a ratio, each found by linear algebra."""
+"""Fill a frame's hole from a bank: with a sum, a product or a ratio, by linear algebra."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ def sums(opening: Opening, bank: Bank, reach: Reach) -> Iterator[Shape]:
 
 
 class Products:
-    """In logarithms, a monomial times powers of sums and functions, times exponentials, is a sum."""
+    """In logarithms, a product of powers and exponentials is a sum."""
 
     def __init__(self, bench: Bench, names: Sequence[str], opening: Opening) -> None:
         self._bench, self._names, self._opening = bench, names, opening
@@ -45,12 +45,12 @@ class Products:
         logarithms = (log_sizes(bench.columns[name][:rows]) for name in names)
         self.given = np.column_stack([np.ones(rows), *logarithms])
 
-    def scan(self, logarithms: Bank, exponents: Bank, reach: Reach) -> Iterator[Shape]:
-        bank = joined([logarithms, exponents])
+    def scan(self, bank: Bank, logarithms: int, reach: Reach) -> Iterator[Shape]:
+        """The bank's first entries are `logarithms` of factors, and the rest are exponents."""
         fixed = np.hstack([self.given * self.weights[:, None], self._opening.others])
         for subset in best_subsets(bank, self.target, self.weights, fixed, reach):
             parts = [
-                (bank.describe(entry), coefficient / bank.sizes[entry], entry < len(logarithms))
+                (bank.describe(entry), coefficient / bank.sizes[entry], entry < logarithms)
                 for entry, coefficient in zip(subset.entries, subset.coefficients, strict=True)
             ]
             yield from self.shapes(parts, subset.given[1 : self.given.shape[1]])

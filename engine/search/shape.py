@@ -137,6 +137,11 @@ def product(scale: float, factors: Iterable[Factor], free: bool = True) -> Term:
         if free and isinstance(base, Call) and base.name == BRACKET:
             pulled, base = _with_unit_term(base, is_whole(power) and not loose)
             scale, kept[place] = scale * raised(pulled, power), Factor(base, power, loose)
+        elif scale < 0 and isinstance(base, Call) and base.name == "sin" and power == 1:
+            *angle, phase = base.argument
+            if phase.free and not phase.factors:  # amplitudes are positive
+                turned = constant(phase.scale - math.copysign(math.pi, phase.scale))
+                scale, kept[place] = -scale, Factor(_call("sin", (*angle, turned)), 1.0, loose)
     kept.sort(key=_factor_key)
     return Term(scale, free, tuple(kept), "*".join(map(_factor_key, kept)) or "~")
 
@@ -177,6 +182,11 @@ def remade(shape: Shape, change: Callable[[Term], Term]) -> Shape:
         return Factor(_call(base.name, remade(base.argument, change)), factor.power, factor.free)
 
     return total(change(Term(t.scale, t.free, tuple(map(inside, t.factors)), t.key)) for t in shape)
+
+
+def renormalised(shape: Shape) -> Shape:
+    """After a fit has moved its values."""
+    return remade(shape, lambda term: product(term.scale, term.factors, term.free))
 
 
 def loosened(shape: Shape) -> Shape:
@@ -233,9 +243,11 @@ def _simplified(call: Call, power: float, loose: bool) -> Term | None:
         flipped = _call(name, tuple(Term(-t[0], *t[1:]) for t in argument))
         sign = raised(-1.0, power) if name in _ODD else 1.0
         return Term(sign, False, (Factor(flipped, power, loose),), "")
-    if name in ("sin", "cos") and not argument[-1].factors and 4 < abs(argument[-1].scale) < 1e9:
-        phase = constant(math.remainder(argument[-1].scale, math.tau), argument[-1].free)
-        return Term(1.0, False, (Factor(_call(name, (*argument[:-1], phase)), power, loose),), "")
+    if name in ("sin", "cos") and not argument[-1].factors and argument[-1].free:
+        phase = argument[-1].scale + (name == "cos") * math.pi / 2
+        if (name == "cos" or abs(phase) > 3.2) and abs(phase) < 1e9:
+            wave = _call("sin", (*argument[:-1], constant(math.remainder(phase, math.tau))))
+            return Term(1.0, False, (Factor(wave, power, loose),), "")
     if name == "abs" and power % 2 == 0 and not loose:
         return Term(1.0, False, (Factor(_call(BRACKET, argument), power),), "")
     if len(argument) > 1 or name not in (BRACKET, "abs", "cbrt"):

@@ -81,7 +81,7 @@ class Search:
         for trial in self._fitted(new):
             # Its credit stays with its source, unless the search improves on it.
             self._proposed.setdefault(trial.key, trial.error)
-            explorer.keeper.seed(trial.shape)
+            explorer.keeper.seed([trial.shape])
 
     def _fitted(self, candidates: Iterable[Candidate]) -> list[Trial]:
         bench, trials = self._explorer.bench, []

@@ -29,7 +29,7 @@ class Reach(NamedTuple):
 def best_subsets(
     bank: Bank, target: Floats, weights: Floats, fixed: Floats, reach: Reach
 ) -> list[Subset]:
-    """The best of each size, where it pays for its size. The weighted columns `fixed` [row, k] are in them all."""
+    """The best of each size that pays its way. All include the weighted columns `fixed`."""
     wanted = target * weights
     unit = np.abs(wanted).max()
     if not 0 < unit < np.inf:

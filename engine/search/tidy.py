@@ -1,4 +1,4 @@
-"""Write a fitted shape as a scientist would: no idle parts, and round numbers where they are sure."""
+"""Write a fitted shape as a scientist would: no idle parts, and round numbers where sure."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,6 +6,7 @@ from itertools import chain, count, islice
 from typing import NamedTuple
 
 from srtui.engine.search.bench import FINE, Bench, Trial
+from srtui.engine.search.poles import has_false_pole
 from srtui.engine.search.rewrites import rewrites, scales_moved_inside
 from srtui.engine.search.round_numbers import round_power, round_scale
 from srtui.engine.search.shape import (
@@ -16,8 +17,7 @@ from srtui.engine.search.shape import (
     called,
     key_of_shape,
     loosened,
-    product,
-    remade,
+    renormalised,
     scaled,
     times,
 )
@@ -25,7 +25,7 @@ from srtui.engine.search.spots import Spot, calls_of, spots
 
 _IDLE = 3.0  # standard errors from zero
 _DOUBTFUL = 12.0
-_MOST_REWRITES, _MOST_FITS = 30, 150
+_FORMS_REWRITTEN, _MOST_FITS = 3, 120
 
 
 class _Unknown(NamedTuple):
@@ -44,31 +44,33 @@ class _Unknown(NamedTuple):
 
 def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
     """Each step is kept only if it shortens the description."""
-    trial = snapped(bench, pruned(bench, trial))
+    trial = _lightly_tidied(bench, trial)
     if not thorough:
         return trial
-    tried, last_fit = set[str](), bench.fits + _MOST_FITS
-
-    def rewritten(trial: Trial) -> Iterator[Trial]:
-        loose = loosened(trial.shape)
-        for shape in islice(chain(rewrites(loose), scales_moved_inside(loose)), _MOST_REWRITES):
+    # A longer form may be the way to a shorter one, so the best few are all rewritten.
+    forms, tried, last_fit = [trial], {key_of_shape(loosened(trial.shape))}, bench.fits + _MOST_FITS
+    rewritten: list[Trial] = []
+    while bench.fits < last_fit:
+        waiting = [form for form in forms[:_FORMS_REWRITTEN] if form not in rewritten]
+        if not waiting:
+            break
+        rewritten.append(waiting[0])
+        loose = loosened(waiting[0].shape)
+        for shape in chain(rewrites(loose), scales_moved_inside(loose)):
             if (key := key_of_shape(shape)) not in tried and bench.fits < last_fit:
                 tried.add(key)
                 fitted = bench.fit(shape, trial.weighing, FINE)
                 if fitted and fitted.error < 1.05 * trial.error + bench.problem.finest:
-                    yield snapped(bench, pruned(bench, fitted))
-
-    return _descend(trial, rewritten)
-
-
-def pruned(bench: Bench, trial: Trial) -> Trial:
-    return _descend(
-        trial, lambda trial: _fits(bench, trial, simplifications(bench, trial, _DOUBTFUL))
-    )
+                    forms.append(_lightly_tidied(bench, fitted))
+        forms.sort(key=lambda form: (has_false_pole(form.shape), round(form.length, 3)))
+    return forms[0]
 
 
-def snapped(bench: Bench, trial: Trial) -> Trial:
-    return _descend(trial, lambda trial: _fits(bench, trial, _snaps(trial)))
+def _lightly_tidied(bench: Bench, trial: Trial) -> Trial:
+    trial = _descend(trial, lambda t: _fits(bench, t, simplifications(bench, t, _DOUBTFUL)))
+    if (shape := renormalised(trial.shape)) != trial.shape:
+        trial = bench.fit(shape, trial.weighing, FINE) or trial
+    return _descend(trial, lambda t: _fits(bench, t, _snaps(t)))
 
 
 def simplifications(bench: Bench, trial: Trial, doubt: float) -> Iterator[Shape]:
@@ -140,7 +142,7 @@ def _without_terms(shape: Shape, identities: set[int]) -> Shape:
 
 
 def _fixed(shape: Shape, values: Mapping[int, float], bench: Bench | None = None) -> Shape:
-    """Fix the unknowns that `values` numbers. With a bench, terms are rescaled to keep their size."""
+    """Fix the unknowns that `values` numbers. With a bench, terms keep their size."""
     places = count()
 
     def visit(shape: Shape) -> Shape:
@@ -160,7 +162,7 @@ def _fixed(shape: Shape, values: Mapping[int, float], bench: Bench | None = None
             terms.append(bench.matched(changed, term) if bench and is_moved else changed)
         return tuple(terms)
 
-    return remade(visit(shape), lambda term: product(term.scale, term.factors, term.free))
+    return renormalised(visit(shape))
 
 
 def _rounded_powers(bench: Bench, trial: Trial, unknowns: list[_Unknown]) -> Iterator[Shape]:

@@ -1,4 +1,4 @@
-"""Terms with a constant inside, on grids that suit the data: rates, frequencies, centres, widths."""
+"""Terms with a constant inside, on grids from the data: rates, frequencies, centres, widths."""
 
 from collections.abc import Callable, Iterator
 from itertools import product as combinations

@@ -39,9 +39,8 @@ def run_fit(options: Options) -> None:
             progress.show(event)
             if event.has_ended:
                 if options.time != 0:
-                    _say(
-                        f"Stopped: {wording.ending_in_words(event)}; {wording.effort_in_words(event)}"
-                    )
+                    ending = wording.ending_in_words(event)
+                    _say(f"Stopped: {ending}; {wording.effort_in_words(event)}")
                 break
     snapshot = finish_and_print(job, options.json)
     if isinstance(event, int):

@@ -32,13 +32,14 @@ def of_x(x, law, **others):
         (of_x(SIGNED, np.cbrt), "cbrt(x)"),
         (of_x(SIGNED, np.square), "x**2"),
         (of_x(SIGNED, lambda x: 1 / (x - 3)), "1/(x - 3)"),
-        (of_x(A, lambda x: x**4 + x**3 + x**2 + x), "x*(x + 1)*(x**2 + 1)"),
+        (of_x(A, lambda x: x**4 + x**3 + x**2 + x), "x**4 + x**3 + x**2 + x"),
+        ({"a": A, "b": B, "c": C, "y": A * np.tanh(B / C)}, "a*tanh(b/c)"),
     ],
 )
 def test_a_small_exact_law_is_written_as_a_scientist_would(columns, text):
     found = answer(columns)
     assert found.exact and found.r2 == pytest.approx(1)
-    assert found.text == text or (text.startswith("x*(") and "/" not in found.text)
+    assert found.text == text
 
 
 @pytest.mark.parametrize(

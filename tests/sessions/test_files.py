@@ -27,7 +27,7 @@ def begin(tmp_path):
     def begin():
         (tmp_path / "data.csv").write_text(csv_text(noisy_power_law()) + "7,\n")
         options = Options(tmp_path / "data.csv", model="none", session=tmp_path / "work.json")
-        jobs.append(job := Job(options, Budget()))
+        jobs.append(job := Job(options, Budget(iterations=0)))
         job.start(watcher := Watcher())
         watcher.until_ended()
         return job, watcher
