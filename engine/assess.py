@@ -127,6 +127,7 @@ class Assessor:
             digits=self._digits_needed(skeleton, fit.values, weighing.noise),
             exact=exact,
             noise=weighing.noise,
+            strain=min(fit.strain, 1e3),
             outliers=round((1 - weighing.inliers) * problem.rows),
             held_out_error=held_out_error,
         )

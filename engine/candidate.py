@@ -42,6 +42,7 @@ class Candidate(Proposal):
     exact: bool  # the error is no more than the data's rounding
     noise: Noise = field(default_factory=Noise)  # as the automatic loss found it
     outliers: int = 0
+    strain: float = 0.0  # as in `Fit`
     held_out_error: float | None = None  # with the constants fitted on other rows
 
     @cached_property

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from srtui.engine.candidate import Candidate
-from srtui.engine.formula.operators import FUNCTIONS, OPERATORS
+from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Domain
 from srtui.engine.formula.tree import Apply, Constant, Node, Number, Variable, variable_names, walk
 from srtui.engine.problem import Problem
 
@@ -14,6 +14,8 @@ _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
 # Laws seldom hold one function or bracket within another, least of all the like of sin(exp(x)).
 _LAYER_COST, _NESTING_COST = 1.2, 2.5
 _NESTED_POLYNOMIAL_COST = 5.0
+STRAIN_SHARE = 0.4  # as for the other digits of a constant
+_PHASE_REBATE = 2.0  # a wave seldom starts just where its input does
 _OFFSET_COST = 0.5  # baselines, phases and centres are everywhere
 _CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
@@ -35,8 +37,10 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
         if first is last and operator in FUNCTIONS:
             if operator in _TRANSCENDENTAL:
                 nats, nested = nats + nested * _NESTING_COST, nested + 1
+            if OPERATORS[operator].domain is Domain.ANGLE and _ends_in_constant(first):
+                nats -= _PHASE_REBATE
             return nats + layers * _LAYER_COST + cost(first, layers + 1, nested)
-        if operator in _SUMS and isinstance(last, Constant):
+        if _ends_in_constant(node):
             nats = _OFFSET_COST
         if operator == "**":
             nats += _power_cost(first, last, values)
@@ -48,6 +52,14 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
         return nats
 
     return cost(skeleton, 0, 0)
+
+
+def _ends_in_constant(node: Node) -> bool:
+    return (
+        isinstance(node, Apply)
+        and node.operator in _SUMS
+        and isinstance(node.arguments[1], Constant)
+    )
 
 
 def _is_nested_polynomial(first: Node, last: Node) -> bool:
@@ -63,7 +75,9 @@ def _is_nested_polynomial(first: Node, last: Node) -> bool:
 
 def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> float:
     """A high or free power can mimic many a function, above all that of a bracket."""
-    is_bare = not isinstance(base, Apply) or base.operator in ("*", "/")
+    is_bare = not any(
+        isinstance(part, Apply) and part.operator not in ("*", "/") for part in walk(base)
+    )
     match exponent:
         case Number(power):
             pass
@@ -73,8 +87,10 @@ def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> floa
             return 4.0  # nearly whole, to make up for something else
         case Constant(name) if abs(values[name]) < 0.2:
             return 3.0  # a logarithm in disguise
-        case _:
+        case Constant():
             return 0.7 if is_bare else 3.0
+        case _:
+            return 8.0 if variable_names(base) & variable_names(exponent) else 2.0
     return 2.5 * bool(power % 0.5) + (1.5 if is_bare else 4) * math.log(max(abs(power) / 2, 1))
 
 
@@ -94,6 +110,7 @@ def length_of(error: float, constants: int, complexity: float, problem: Problem)
 
 def description_length(candidate: Candidate, problem: Problem) -> float:
     form = complexity(candidate.skeleton, candidate.values, len(problem.inputs))
+    form += STRAIN_SHARE * candidate.strain
     return length_of(candidate.error, len(candidate.values), form, problem)
 
 

@@ -83,6 +83,7 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
         exact=candidate.exact,
         noise=schema.NoiseRecord(**asdict(candidate.noise)),
         outliers=candidate.outliers,
+        strain=candidate.strain,
         held_out_error=candidate.held_out_error,
     )
 
@@ -152,5 +153,6 @@ def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Can
         exact=record.exact,
         noise=Noise(**dict(record.noise)),
         outliers=record.outliers,
+        strain=record.strain,
         held_out_error=record.held_out_error,
     )

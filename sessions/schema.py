@@ -92,6 +92,7 @@ class CandidateRecord(Record):
     exact: bool
     noise: NoiseRecord = Field(default_factory=NoiseRecord)
     outliers: NonNegativeInt = 0
+    strain: NonNegativeFloat = 0.0
     held_out_error: NonNegativeFloat | None = None
 
 

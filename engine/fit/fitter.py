@@ -20,6 +20,7 @@ QUICK = Effort(starts=5, heat_steps=15, final_steps=60, tolerance=1e-9)
 # For a formula that the user gave, where the last digits matter and a millisecond does not.
 THOROUGH = Effort(starts=40, heat_steps=100, final_steps=2000, tolerance=1e-18)
 
+_EASY_LEVERAGE = 10  # times the target
 _EPSILON = float(np.finfo(np.float64).eps)
 _ANGLE_OPCODES = frozenset(
     code for code, operator in enumerate(OPERATORS.values()) if operator.domain is Domain.ANGLE
@@ -43,6 +44,8 @@ class Fit:
     error: float  # the root mean square of the weighted residuals
     # Huge terms cancel, so that the values would change with the order of the arithmetic.
     fragile: bool
+    # Nats for the extra digits of constants that move the curve by far more than their own share.
+    strain: float
 
 
 class Fitter:
@@ -110,6 +113,7 @@ class Fitter:
         rows, spare = len(self._target), self._rows_in_use - len(names)
         scatter = math.sqrt(squares / spare) if spare > 0 else math.nan
         errors = (spread * scatter for spread in spreads)
+        easy = _EASY_LEVERAGE * math.sqrt(rows)
         rounding = _EPSILON * math.hypot(*leverages)
         return Fit(
             values=dict(zip(names, values, strict=True)),
@@ -119,6 +123,7 @@ class Fitter:
             },
             error=math.sqrt(squares / rows) * self._unit,
             fragile=not rounding <= max(1e-7 * math.sqrt(squares), 1e-12 * math.sqrt(rows)),
+            strain=sum(math.log(size / easy) for size in leverages if size > easy),
         )
 
     def _find_spectrum(self) -> None:

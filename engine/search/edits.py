@@ -28,7 +28,7 @@ from srtui.engine.search.spots import Spot, spots, with_free_powers
 
 _ONE = constant(1.0)
 _POWERS = (-1, -1, 1, 1, -0.5, 0.5, -2, 2, -1.5, 1.5, 3, -3, 4, -4)
-_FUNCTIONS = [name for name in FUNCTIONS if name not in ("sqrt", "log10")]
+_FUNCTIONS = [name for name in FUNCTIONS if name not in ("sqrt", "cbrt", "log10")]
 _FUNCTION_ODDS = [math.exp(-0.8 * OPERATORS[name].cost) for name in _FUNCTIONS]
 
 

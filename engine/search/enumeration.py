@@ -16,7 +16,7 @@ from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import Columns, term_values
 from srtui.engine.search.shape import Term, bracket, called, constant, scaled, times
 
-_PROBE_ROWS = 8
+_PROBE_ROWS, _HIGHEST_COST = 8, 20
 _INPUT_COST, _SUM_COST, _NESTING_COST = 2, 2, 2
 
 
@@ -43,26 +43,31 @@ _UNARY: list[tuple[str, float, int]] = [
 ]
 _BINARY = [("*", 1.0, 0), ("/", 1.0, 0), ("+", 1.0, _SUM_COST), ("+", -1.0, _SUM_COST)]
 _STEPS = [("input", 0.0, _INPUT_COST), *_UNARY, *_BINARY]
+_MONOMIAL_STEPS = [
+    k for k, step in enumerate(_STEPS) if step[0] in ("*", "/", "power") and step[2] < 2
+]
 _IS_SUM = np.array([kind in ("+", "shift") for kind, _, _ in _STEPS])
 _IS_CALL = np.array([kind in OPERATORS and kind.isalnum() for kind, _, _ in _STEPS])
+_IS_COMMON_CALL = _IS_CALL & np.array([cost <= 3 for _, _, cost in _STEPS])
 _IS_EXP = np.array([kind == "exp" for kind, _, _ in _STEPS])
-_STEP, _LEFT, _RIGHT, _COST, _CALLS, _SUMS = range(6)
+_STEP, _LEFT, _RIGHT, _COST, _CALLS = range(5)
 
 
 class Kinds(NamedTuple):
-    monomials: Mask
     terms: Mask  # worth adding to a sum: all but sums
     factors: Mask  # worth a power in a product: sums and functions
+    calls: Mask  # of the commonest functions, on one input or two
     sums: Mask  # with no function in them
 
 
 class Enumeration:
     """Expression k is step `table[_STEP, k]` applied to earlier ones."""
 
-    def __init__(self, bench: Bench, leaves: Sequence[Term]) -> None:
+    def __init__(self, bench: Bench, leaves: Sequence[Term], only_monomials: bool = False) -> None:
+        self._steps = _MONOMIAL_STEPS if only_monomials else range(1, len(_STEPS))
         self._leaves = leaves
         count = len(leaves)
-        self._table = np.zeros((6, count), np.int64)
+        self._table = np.zeros((5, count), np.int64)
         self._table[_LEFT], self._table[_COST] = np.arange(count), _INPUT_COST
         self._scales = np.ones(count)
         rows = np.resize(np.flatnonzero(bench.target != 0), _PROBE_ROWS)
@@ -82,15 +87,18 @@ class Enumeration:
 
     def kinds(self) -> Kinds:
         steps = self._table[_STEP]
-        is_monomial = (self._table[_CALLS] == 0) & (self._table[_SUMS] == 0)
         is_factor = _IS_SUM[steps] | (_IS_CALL[steps] & ~_IS_EXP[steps])
         is_factor[: len(self._leaves)] = ["(" in leaf.key for leaf in self._leaves]
         is_plain_sum = _IS_SUM[steps] & (self._table[_CALLS] == 0)
-        return Kinds(is_monomial, ~_IS_SUM[steps], is_factor, is_plain_sum)
+        is_simple = (
+            self.costs[self._table[_LEFT]] <= 2 * _INPUT_COST + _IS_SUM[steps[self._table[_LEFT]]]
+        )
+        is_call = _IS_COMMON_CALL[steps] & is_simple
+        return Kinds(~_IS_SUM[steps], is_factor, is_call, is_plain_sum)
 
     def grow(self, size: int) -> Iterator[None]:
         """Add whole levels of cost until there are about `size` expressions."""
-        while len(self) < size / 2 and self._cost < 30:
+        while len(self) < size / 2 and self._cost < _HIGHEST_COST:
             self._cost += 1
             parts = list(self._level(self._cost, most=2 * size))
             if parts:
@@ -130,9 +138,10 @@ class Enumeration:
         return called(kind, [scaled(first, scale)])
 
     def _level(self, cost: int, most: int) -> Iterator[tuple[Integers, Floats, Floats]]:
-        costs, calls, sums = self._table[_COST:]
+        costs, calls = self._table[_COST:]
         is_sum, nested = _IS_SUM[self._table[_STEP]], costs + _NESTING_COST * calls
-        for step, (kind, _, own) in enumerate(_STEPS[1:], 1):
+        for step in self._steps:
+            kind, _, own = _STEPS[step]
             if step <= len(_UNARY):
                 left = right = np.flatnonzero((nested if _IS_CALL[step] else costs) == cost - own)
             else:
@@ -142,12 +151,13 @@ class Enumeration:
             if not len(left):
                 continue
             scales = _scales_for(kind, self._extents[:, left], self._extents[:, right])
+            if kind in ("abs", "cbrt"):  # powers will do where the sign is steady
+                scales[np.ptp(np.sign(self._probes[left]), axis=1) < 2] = np.nan
             if kind == "+":  # a bracket in a sum would only be opened again
                 scales[is_sum[left] & is_sum[right]] = np.nan
-            table = np.empty((6, len(left)), np.int64)
+            table = np.empty((5, len(left)), np.int64)
             table[_STEP], table[_LEFT], table[_RIGHT], table[_COST] = step, left, right, cost
             table[_CALLS] = calls[left] | calls[right] | _IS_CALL[step]
-            table[_SUMS] = sums[left] | sums[right] | _IS_SUM[step]
             yield table, scales, _apply(step, self._probes, left, right, scales[:, None]).T
 
     def _admit(self, table: Integers, scales: Floats, probes: Floats) -> None:

@@ -146,7 +146,8 @@ class Explorer:
             rows = FEW_ROWS if len(library.leaves) > 2 or library.parts else 400
             terms, logarithms = library.tuned(rows), library.tuned_logarithms(rows)
         else:
-            terms, logarithms = library.terms(size, rows), library.logarithms(size, rows)
+            kind = library.modulated if size == MEDIUM and random.random() < 0.3 else library.terms
+            terms, logarithms = kind(size, rows), library.logarithms(size, rows)
         growth = Growth(self.bench, shape, weighing.weights[:rows], names, random)
         return growth.shapes(terms, logarithms, _ADDITIONS_A_TURN, 0.003 * 15 ** random.random())
 

@@ -1,17 +1,19 @@
 """The banks for one choice of inputs, each built when it is first wanted."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import combinations_with_replacement, islice, permutations
+from itertools import combinations, combinations_with_replacement, islice, permutations
 
 import numpy as np
 
 from srtui.engine.arrays import Floats, Integers
+from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Domain
 from srtui.engine.search.bank import Bank, bank_of, joined
 from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import log_sizes, term_values
 from srtui.engine.search.enumeration import Enumeration
-from srtui.engine.search.shape import Term, constant, times
+from srtui.engine.search.shape import Term, called, constant, scaled, times
 from srtui.engine.search.tunings import tuned_bank
 
 FEW_ROWS = 128  # enough for a scan, and few enough for a bank to stay in the cache
@@ -29,6 +31,7 @@ class Library:
         self.names, self.parts = names, parts
         self.leaves = [*parts, *map(bench.variable, names)]
         self.enumeration = Enumeration(bench, self.leaves)
+        self._of_monomials = Enumeration(bench, self.leaves, only_monomials=True)
         self._bench = bench
         self.polynomials = cache(self._polynomials)
         self.monomials = cache(self._monomials)
@@ -37,6 +40,7 @@ class Library:
         self.tuned = cache(self._tuned)
         self.tuned_logarithms = cache(self._tuned_logarithms)
         self.in_products = cache(self._in_products)
+        self.modulated = cache(self._modulated)
         self.with_tuned = cache(
             lambda size, rows: joined([self.terms(size, rows), self.tuned(rows)])
         )
@@ -58,13 +62,43 @@ class Library:
         return self._of_terms(terms, [1.5 * (len(c) + len(set(c))) for c in chosen], rows)
 
     def _monomials(self, size: int, rows: int) -> Bank:
-        return self._with_one(self._enumerated("monomials", size, rows), rows)
+        return self._with_one(self._enumerated(self._of_monomials, "terms", size // 2, rows), rows)
 
     def _terms(self, size: int, rows: int) -> Bank:
-        return self._with_one(self._enumerated("terms", size, rows), rows)
+        return self._with_one(self._enumerated(self.enumeration, "terms", size, rows), rows)
 
     def sums(self, size: int, rows: int) -> Bank:
-        return self._enumerated("sums", size, rows)
+        return self._enumerated(self.enumeration, "sums", size, rows)
+
+    def _modulated(self, size: int, rows: int) -> Bank:
+        """Small monomials, alone and times small functions: deeper in that kind than `terms`."""
+        monomials, calls = self.monomials(SMALL, rows), self._calls(rows)
+        count = min(len(calls), math.isqrt(size))
+        kept = min(len(monomials), 3 * size // 2 // max(count, 1))
+        values = monomials.values[:kept, None] * calls.values[:count]
+        sizes = np.outer(monomials.sizes[:kept], calls.sizes[:count])
+        costs = np.add.outer(monomials.costs[:kept], calls.costs[:count])
+
+        def describe(entry: int) -> Term:
+            return times(monomials.describe(entry // count), calls.describe(entry % count))
+
+        flat = values.reshape(-1, values.shape[-1])
+        return joined([monomials, Bank(flat, sizes.ravel(), costs.ravel(), describe)])
+
+    def _calls(self, rows: int) -> Bank:
+        """The commonest functions of each input, then waves of each difference, then the rest."""
+        waves = [name for name in FUNCTIONS if OPERATORS[name].domain is Domain.ANGLE]
+        pairs = combinations(self.leaves, 2)
+        beats = [called(name, [scaled(a, 1), scaled(b, -1)]) for a, b in pairs for name in waves]
+        rest = self._enumerated(self.enumeration, "calls", SMALL * 2, rows)
+        both = joined([rest, self._of_terms(beats, [5.5 * _NATS_A_STEP] * len(beats), rows)])
+        order = np.argsort(both.costs, kind="stable")
+        return Bank(
+            both.values[order],
+            both.sizes[order],
+            both.costs[order],
+            lambda k: both.describe(order[k]),
+        )
 
     def _in_products(self, size: int) -> tuple[Bank, int]:
         """The logarithms, then the terms as exponents, and how many of the first there are."""
@@ -77,7 +111,7 @@ class Library:
 
     def _logarithms(self, size: int, rows: int) -> Bank:
         """Its values are the logarithms of its terms' sizes."""
-        return self._enumerated("factors", size, rows, log_sizes)
+        return self._enumerated(self.enumeration, "factors", size, rows, log_sizes)
 
     def _tuned(self, rows: int) -> Bank:
         bench, columns = self._bench, self._bench.first_rows(rows)
@@ -97,9 +131,13 @@ class Library:
         return joined([self._of_terms([constant(1.0)], [0.0], rows), bank])
 
     def _enumerated(
-        self, kind: str, size: int, rows: int, measure: Callable[[Floats], Floats] = np.asarray
+        self,
+        enumeration: Enumeration,
+        kind: str,
+        size: int,
+        rows: int,
+        measure: Callable[[Floats], Floats] = np.asarray,
     ) -> Bank:
-        enumeration = self.enumeration
         for _ in enumeration.grow(size):
             pass
         # Whole levels only, or some kinds of expression would be left out of the last.

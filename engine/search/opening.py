@@ -31,7 +31,7 @@ def plain_fits(bench: Bench, names: Sequence[str]) -> Iterator[Shape]:
 
 def opening_scans(scanner: Scanner, library: Library) -> list[Callable[[], Iterator[Shape]]]:
     """In order of their odds for the time that they take."""
-    quick, deep = Reach(3, 2, 0.02), Reach(8, 3, 0.01)
+    quick, deep = Reach(3, 2, 0.02), Reach(6, 8, 0.015)
     scans = [
         partial(scanner.polynomials, library, _PLAIN),
         partial(scanner.products, library, _PLAIN, SMALL, Reach(2, 2, 0.02)),
@@ -41,7 +41,11 @@ def opening_scans(scanner: Scanner, library: Library) -> list[Callable[[], Itera
     ]
     tuned = partial(scanner.tuned, library, _PLAIN, Reach(4, 3, 0.01))
     scans += [tuned] if len(library.names) <= 2 else []
-    for tolerance, kind in ((0.5, library.monomials), (0.06, library.terms)):
+    for tolerance, kind in (
+        (0.5, library.monomials),
+        (0.06, library.terms),
+        (0.06, library.modulated),
+    ):
         for name in COMMON_WRAPPERS:
             scans.append(
                 partial(
@@ -49,9 +53,12 @@ def opening_scans(scanner: Scanner, library: Library) -> list[Callable[[], Itera
                 )
             )
     scans.insert(8, partial(scanner.of_one_index, library))
+    for leaf in library.leaves if len(library.leaves) <= 2 else ():
+        scans.insert(9, partial(scanner.tuned, library, Frame("plain", leaf), quick))
+    scans += [partial(scanner.modulated, library, Frame(name), deep) for name in COMMON_WRAPPERS]
     scans.append(tuned)
     for name in WRAPPERS:
-        scans.append(partial(scanner.sums, library, Frame(name), MEDIUM, Reach(4, 2, 0.02)))
+        scans.append(partial(scanner.sums, library, Frame(name), MEDIUM, Reach(4, 4, 0.02)))
         if name not in COMMON_WRAPPERS and "square" not in name:
             scans.append(partial(scanner.products, library, Frame(name), SMALL, quick))
     for name in (*COMMON_WRAPPERS[1:], "exp", "log"):

@@ -13,7 +13,7 @@ def has_false_pole(shape: Shape) -> bool:
     """Whether a polynomial below the line has a real root that one above it cancels."""
     for spot in spots(shape):
         brackets = [
-            (_roots(base.argument), power)
+            (real_roots(base.argument), power)
             for base, power, _ in spot.term.factors
             if isinstance(base, Call) and base.name == BRACKET
         ]
@@ -24,8 +24,8 @@ def has_false_pole(shape: Shape) -> bool:
     return False
 
 
-def _roots(terms: Shape) -> list[tuple[str, float]]:
-    """The real ones, with the input's name, of a sum of whole powers of one input."""
+def real_roots(terms: Shape, tolerance: float = 1e-7) -> list[tuple[Input, float]]:
+    """The real ones, with the input, of a sum of whole powers of one input."""
     factors = [factor for term in terms for factor in term.factors]
     base = factors[0].base
     if not isinstance(base, Input) or any(f.base != base or not is_whole(f.power) for f in factors):
@@ -38,4 +38,4 @@ def _roots(terms: Shape) -> list[tuple[str, float]]:
         roots = np.asarray(Polynomial(coefficients).roots(), complex)
     except np.linalg.LinAlgError:
         return []
-    return [(base.name, root.real) for root in roots if abs(root.imag) < 1e-7 * abs(root)]
+    return [(base, root.real) for root in roots if abs(root.imag) < tolerance * abs(root)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from srtui.engine.search.expansion import expansions
+from srtui.engine.search.poles import real_roots
 from srtui.engine.search.shape import (
     BRACKET,
     Call,
@@ -33,6 +34,7 @@ def rewrites(shape: Shape) -> Iterator[Shape]:
         if len(terms) > 1:
             yield from map(rebuild, _factored(terms))
             yield from map(rebuild, _squares_completed(terms))
+            yield from map(rebuild, _as_one_power(terms))
     for spot in spots(shape):
         for base, factor, rest in calls_of(spot.term):
             if base.name == BRACKET and not factor.free:
@@ -108,6 +110,19 @@ def _squares_completed(terms: Shape) -> Iterator[list[Term]]:
         v = scaled(times(cross, bracket([times(outside, u)], -1)), 0.5)
         rest = [term for term in terms if term is not square and term is not cross]
         yield [*rest, times(outside, bracket([u, v], 2)), scaled(times(outside, v, v), -1)]
+
+
+def _as_one_power(terms: Shape) -> Iterator[list[Term]]:
+    """x³ + 3x² + 3x + 1 is (x + 1)³."""
+    if (
+        len(terms) > 3
+        and not terms[-1].factors
+        and len(roots := real_roots(terms, 1e-2)) == len(terms) - 1
+    ):
+        centre = sum(root for _, root in roots) / len(roots)
+        if all(abs(root - centre) < 1e-2 * abs(centre) for _, root in roots):
+            shifted = [product(1.0, [Factor(roots[0][0])]), constant(-centre)]
+            yield [scaled(bracket(shifted, len(roots)), terms[0].scale)]
 
 
 def _bracket_rewrites(spot: Spot, inside: Shape, power: float, rest: Term) -> Iterator[Shape]:

@@ -6,13 +6,14 @@ from random import Random
 
 import numpy as np
 
+from srtui.engine.arrays import Floats
 from srtui.engine.search import scans
 from srtui.engine.search.bank import Bank, joined
 from srtui.engine.search.bench import Bench, Trial
 from srtui.engine.search.frames import COMMON_WRAPPERS, WRAPPERS, Frame, Opening, opening
 from srtui.engine.search.indices import roughness
 from srtui.engine.search.library import FEW_ROWS, LARGE, MEDIUM, SMALL, Library
-from srtui.engine.search.shape import Shape, Term
+from srtui.engine.search.shape import Shape, Term, times
 from srtui.engine.search.subsets import Reach
 
 _INDEX_ROWS = 256
@@ -28,15 +29,18 @@ class Scanner:
     def random_scan(self, library: Library, frame: Frame) -> Iterator[Shape]:
         random = self._random
         name = random.choices(list(WRAPPERS), [_WRAPPER_ODDS.get(n, 0.5) for n in WRAPPERS])[0]
-        price = 0.004 * 12 ** random.random()
+        price, width = 0.004 * 12 ** random.random(), random.choice([4, 4, 10])
         size = random.choices([SMALL, MEDIUM, LARGE], [3, 5, 0 if library.parts else 1])[0]
         frame, draw = frame._replace(wrapper=name), random.random()
         if random.random() < (0.25 if len(library.leaves) <= 2 else 0.03):
             return self.tuned(library, frame, Reach(4, 3, price))
         if draw < 0.15 and frame.gap is None:
             tolerance = random.choice([0.03, 0.1, 0.25, 0.5])
-            bank = partial(random.choice([library.monomials, library.terms]), max(size, MEDIUM))
-            return self.over_power_law(library, name, tolerance, bank, Reach(8, 3, price))
+            bank = partial(
+                random.choice([library.monomials, library.terms, library.modulated]),
+                max(size, MEDIUM),
+            )
+            return self.over_power_law(library, name, tolerance, bank, Reach(7, width, price))
         if draw < 0.45:
             frame = frame._replace(wrapper="plain") if name in COMMON_WRAPPERS else frame
             return self.products(library, frame, size, Reach(2, random.choice([2, 5]), price))
@@ -44,11 +48,17 @@ class Scanner:
             return self.polynomials(library, frame)
         if draw < 0.56:
             return self.ratios(library, frame, Reach(5, 3, price))
-        return self.sums(library, frame, size, Reach(4, 2, price))
+        if draw < 0.68:
+            return self.modulated(library, frame, Reach(5, width, price))
+        return self.sums(library, frame, size, Reach(4, width // 2, price))
 
     def sums(self, library: Library, frame: Frame, size: int, reach: Reach) -> Iterator[Shape]:
         if hole := self._opening(frame):
             yield from scans.sums(hole, library.terms(size, FEW_ROWS), reach)
+
+    def modulated(self, library: Library, frame: Frame, reach: Reach) -> Iterator[Shape]:
+        if hole := self._opening(frame):
+            yield from scans.sums(hole, library.modulated(MEDIUM, FEW_ROWS), reach)
 
     def tuned(self, library: Library, frame: Frame, reach: Reach) -> Iterator[Shape]:
         if hole := self._opening(frame):
@@ -103,6 +113,7 @@ class Scanner:
         bench = self._bench
         hole = opening(_PLAIN, bench, bench.relative_weights(0.1)[:_INDEX_ROWS])
         if len(library.names) < 2 or not hole:
+            yield from library.leaves[:1]
             return
         bank = joined([library.monomials(MEDIUM, _INDEX_ROWS), library.sums(SMALL, _INDEX_ROWS)])
         logs = scans.Products(bench, library.names, hole)
@@ -111,10 +122,24 @@ class Scanner:
             (logs.target, logs.given[:, 1:], logs.weights),
             (ranks, logs.given[:, :0], np.ones(len(ranks))),
         ):
-            errors = roughness(bank.values[1:], target, given, weights)  # entry 0 is the constant
+            score = partial(roughness, target=target, given=given, weights=weights)
+            errors = score(bank.values[1:])  # entry 0 is the constant
             best = int(np.argmin(np.log(errors + 1e-300) + 0.005 * bank.costs[1:]))
             if errors[best] < 0.7 * np.median(errors):
-                yield bank.describe(best + 1)
+                yield self._climbed(bank.describe(best + 1), errors[best], library, score)
+
+    def _climbed(
+        self, index: Term, error: float, library: Library, score: Callable[[Floats], Floats]
+    ) -> Term:
+        """Times one input after another, for as long as that makes the target smoother."""
+        bench = self._bench
+        steps = [bench.variable(name, power) for name in library.names for power in (1, -1)]
+        while True:
+            others = [other for step in steps if (other := times(index, step)).factors]
+            errors = score(np.array([bench.predict((other,))[:_INDEX_ROWS] for other in others]))
+            if not errors.min() < 0.9 * error:
+                return index
+            index, error = others[int(np.argmin(errors))], errors.min()
 
     def _inputs(self, library: Library) -> Sequence[str]:
         """For a power law. A library of parts leaves out some that it may need."""
