@@ -33,7 +33,7 @@ def _environment(count: int) -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",
         # Or glibc hands large arrays back at once, and each new one is paged in afresh.
         "MALLOC_MMAP_THRESHOLD_": str(2**25),
-        "MALLOC_TRIM_THRESHOLD_": str(2**26),
+        "MALLOC_TRIM_THRESHOLD_": str(2**25),
         # Beside one other busy process, the default of 300,000 slows a model over tenfold.
         # On an idle machine, not spinning at all costs it up to half its speed.
         "GOMP_SPINCOUNT": os.environ.get("GOMP_SPINCOUNT", "8000"),
@@ -159,13 +159,13 @@ class SourceHand:
         self.activity = ""
 
 
-def model_environment(jobs: int, beside_search: bool) -> int:
+def model_threads(jobs: int, beside_search: bool) -> int:
     """A model's threads wait for one another, so they crawl where each shares its core."""
     return max(1, jobs // 2) if beside_search else jobs
 
 
 def hire(plans: Sequence[SourcePlan], deliver: Deliver, jobs: int) -> list[SourceHand]:
-    threads = model_environment(jobs, any(plan.has_lanes for plan in plans))
+    threads = model_threads(jobs, any(plan.has_lanes for plan in plans))
     return [
         SourceHand(plan, deliver, jobs if plan.has_lanes else threads, lane)
         for plan in plans

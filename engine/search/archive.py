@@ -41,6 +41,10 @@ class Archive:
         self._by_error: dict[float, int] = {}
         self._front = np.full(_MOST_COST + 1, np.inf)  # the lowest log error at each cost or below
 
+    @property
+    def lowest_error(self) -> float:
+        return math.exp(self._front[-1])
+
     def lag(self, trial: Trial) -> float:
         """How far it is behind the best that costs no more, in the logarithm of the error."""
         return math.log(trial.error) - float(self._front[min(int(cost_of(trial)), _MOST_COST)])

@@ -86,11 +86,12 @@ def bank_of(values: Floats, costs: Floats, describe: Callable[[int], Term]) -> B
 
 
 def joined(banks: Sequence[Bank]) -> Bank:
-    ends = np.cumsum([len(bank) for bank in banks])
+    # Not the banks themselves, whose values would then be held twice.
+    starts, describers = np.cumsum([0, *map(len, banks)]), [bank.describe for bank in banks]
 
     def describe(entry: int) -> Term:
-        place = int(np.searchsorted(ends, entry, side="right"))
-        return banks[place].describe(entry - int(ends[place]) + len(banks[place]))
+        place = int(np.searchsorted(starts, entry, side="right")) - 1
+        return describers[place](entry - int(starts[place]))
 
     parts = zip(*((bank.values, bank.sizes, bank.costs) for bank in banks), strict=True)
     values, sizes, costs = map(np.concatenate, parts)

@@ -28,7 +28,7 @@ _EDITS_A_TURN, _ADDITIONS_A_TURN, _SCANS_A_TURN = 25, 5, 3
 # The highest cost of a shape that is built on, at first and in the end, and the turns for a nat.
 _FIRST_WIDTH, _LAST_WIDTH, _TURNS_A_NAT = 65, 120, 25
 _HASTY_SCANS = 6  # most laws fall to these, and should not wait on lesser shapes
-_TURNS_TO_SETTLE = 250
+_TURNS_TO_SETTLE = 60
 
 
 class Explorer:
@@ -41,6 +41,7 @@ class Explorer:
         self.keeper = Keeper(self.bench, self._focus.general.names)
         self._scanner = Scanner(self.bench, self._focus.general.names, self._random)
         self._editor = Editor(self.bench, self._random)
+        self._scanned: set[str] = set()
         self._turns_without_gain = 0
 
     @property
@@ -85,12 +86,17 @@ class Explorer:
 
     def _looks_noisy(self) -> bool:
         """Without noise, a longer formula can always get much closer."""
-        best, closest = self.keeper.best, min(trial.error for trial in self.keeper.archive.trials)
+        best, closest = self.keeper.best, self.keeper.archive.lowest_error
         return best is not None and 0.8 * best.error < closest < 0.2 * self.bench.problem.spread
 
     def _settle(self, best: Trial) -> Iterator[None]:
+        """Tidy a new best to the full, and try other functions of what stands within it."""
         self.keeper.crown(best, thorough=True)
-        yield
+        for index in self._focus.arguments(best.shape):
+            if index.key not in self._scanned and len(best.shape) == 1:
+                self._scanned.add(index.key)
+                yield from self._seed(self._scanner.of_index(index))
+                break
 
     def _parent(self, best_odds: float) -> tuple[Trial, int]:
         """And how often it has been chosen before."""
@@ -98,7 +104,7 @@ class Explorer:
         if self.favourites and random.random() < 0.4:
             return random.choice(self.favourites), 1
         if best and random.random() < best_odds:
-            return best, 1
+            return random.choice([best, *self.keeper.leaders[:3]]), 1
         return self.keeper.archive.choose(random)
 
     def _rescans(self) -> Iterator[Shape | None]:
@@ -114,7 +120,7 @@ class Explorer:
     def _improve(self) -> Iterator[None]:
         bench, random, best = self.bench, self._random, self.keeper.best
         is_short = best is not None and cost_of(best) < self.keeper.archive.widest + 20
-        parent, visits = self._parent(0.1 * is_short)
+        parent, visits = self._parent(is_short * (0.25 if self._looks_noisy() else 0.1))
         shape = loosened(parent.shape)
         # A narrow peak looks like outliers until it is in the formula.
         weighing = bench.problem.gauge.likeliest(bench.predict(shape), random.random() < 0.6)

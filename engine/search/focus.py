@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from random import Random
 
 import numpy as np
+from cachetools import LRUCache
 
 from srtui.engine.arrays import Floats
 from srtui.engine.search.bench import Bench
@@ -32,7 +33,7 @@ _BINS = 6
 class Focus:
     def __init__(self, bench: Bench, random: Random) -> None:
         self._bench, self._random = bench, random
-        self._libraries: dict[tuple[str, ...], Library] = {}
+        self._libraries: LRUCache[tuple[str, ...], Library] = LRUCache(_KEPT_LIBRARIES)
         # Of columns that repeat one another the first will do, and a constant one says nothing.
         distinct = {
             values.tobytes(): name
@@ -72,11 +73,7 @@ class Focus:
     def _kept(self, names: tuple[str, ...]) -> Library:
         if names == self.general.names:
             return self.general
-        library = self._libraries.pop(names, None) or Library(self._bench, names)
-        self._libraries[names] = library
-        if len(self._libraries) > _KEPT_LIBRARIES:
-            del self._libraries[next(iter(self._libraries))]
-        return library
+        return self._libraries.setdefault(names, Library(self._bench, names))
 
     def on_parts(self, shape: Shape, donor: Shape) -> Library | None:
         """Of some of the donor's parts, and mostly of the inputs that the shape has elsewhere."""
@@ -89,9 +86,16 @@ class Focus:
             return None
         odds = [len(part.key) ** -1.0 * (3 if "+" in part.key else 1) for part in usable]
         parts = {p.key: p for p in random.choices(usable, odds, k=random.choice([1, 1, 2, 3, 5]))}
-        return self.around(list(parts.values()), inputs_of(shape), random.choice([0, 0.5, 1]))
+        return self._around(list(parts.values()), inputs_of(shape), random.choice([0, 0.5, 1]))
 
-    def around(self, parts: list[Term], inputs: set[str], share: float) -> Library:
+    def arguments(self, shape: Shape) -> list[Term]:
+        """The products of several inputs that stand within a function or a bracket."""
+        inner = (spot.term for spot in spots(_with_units(shape)) if spot.terms is not spot.shape)
+        products = ([f for f in term.factors if isinstance(f.base, Input)] for term in inner)
+        found = [product(1.0, fs) for fs in products if len(fs) > 1 and not any(f.free for f in fs)]
+        return [term for term in found if np.isfinite(self._bench.predict((term,))).all()]
+
+    def _around(self, parts: list[Term], inputs: set[str], share: float) -> Library:
         """With that share of the inputs that the parts hold."""
         inside = inputs_of(tuple(parts))
         wanted = self.general.names if self._random.random() < 0.3 else inputs

@@ -8,6 +8,7 @@ import numpy as np
 from srtui.engine.search import pairs
 from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import log_sizes
+from srtui.engine.search.enumeration import Enumeration
 from srtui.engine.search.frames import COMMON_WRAPPERS, WRAPPERS, Frame, opening
 from srtui.engine.search.library import MEDIUM, SMALL, Library
 from srtui.engine.search.scanner import Scanner
@@ -52,7 +53,7 @@ def opening_scans(scanner: Scanner, library: Library) -> list[Callable[[], Itera
                     scanner.over_power_law, library, name, tolerance, partial(kind, MEDIUM), deep
                 )
             )
-    scans.insert(8, partial(scanner.of_one_index, library))
+    scans.insert(8, partial(scanner.of_likely_indices, library))
     for leaf in library.leaves if len(library.leaves) <= 2 else ():
         scans.insert(9, partial(scanner.tuned, library, Frame("plain", leaf), quick))
     scans += [partial(scanner.modulated, library, Frame(name), deep) for name in COMMON_WRAPPERS]
@@ -70,7 +71,7 @@ def exact_scans(bench: Bench, library: Library, size: int) -> Iterator[Shape | N
     """Every pair of about `size` expressions, which only data without noise can single out."""
     if not size:
         return
-    enumeration = library.enumeration
+    enumeration = Enumeration(bench, library.leaves)  # its own, which is too large to keep
     yield from enumeration.grow(size)
     rows = min(pairs.ROWS + len(library.names), len(bench.target))
     columns = bench.first_rows(rows)

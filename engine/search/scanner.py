@@ -12,9 +12,10 @@ from srtui.engine.search.bank import Bank, joined
 from srtui.engine.search.bench import Bench, Trial
 from srtui.engine.search.frames import COMMON_WRAPPERS, WRAPPERS, Frame, Opening, opening
 from srtui.engine.search.indices import roughness
-from srtui.engine.search.library import FEW_ROWS, LARGE, MEDIUM, SMALL, Library
+from srtui.engine.search.library import FEW_ROWS, LARGE, MEDIUM, SMALL, Library, logarithms_of
 from srtui.engine.search.shape import Shape, Term, times
 from srtui.engine.search.subsets import Reach
+from srtui.engine.search.tunings import tuned_banks
 
 _INDEX_ROWS = 256
 _PLAIN = Frame("plain")
@@ -79,7 +80,9 @@ class Scanner:
     def products(self, library: Library, frame: Frame, size: int, reach: Reach) -> Iterator[Shape]:
         if hole := self._opening(frame):
             products = scans.Products(self._bench, self._inputs(library), hole)
-            yield from products.scan(*library.in_products(size), reach)
+            yield from products.scan(
+                library.in_products(size, FEW_ROWS), len(library.logarithms(size, FEW_ROWS)), reach
+            )
 
     def over_power_law(
         self,
@@ -98,16 +101,24 @@ class Scanner:
             if hole := self._opening(Frame(name, scans.monomial(bench, names, kept, step))):
                 yield from scans.sums(hole, bank(FEW_ROWS), reach)
 
-    def of_one_index(self, library: Library) -> Iterator[Shape]:
-        """Functions of one combination of the inputs, alone or times a power law."""
+    def of_likely_indices(self, library: Library) -> Iterator[Shape]:
         for index in self._indices(library):
-            own, reach = Library(self._bench, (), [index]), Reach(2, 3, 0.01)
-            yield from self.products(own, _PLAIN, SMALL, reach)
-            yield from self.tuned(own, _PLAIN, Reach(3, 3, 0.01))
-            if hole := self._opening(_PLAIN):
-                banks = own.tuned_logarithms(FEW_ROWS), own.tuned(FEW_ROWS)
-                products = scans.Products(self._bench, self._names, hole)
-                yield from products.scan(joined(banks), len(banks[0]), reach)
+            yield from self.of_index(index)
+
+    def of_index(self, index: Term) -> Iterator[Shape]:
+        """Functions of one combination of the inputs, alone or times a power law."""
+        bench, own = self._bench, Library(self._bench, (), [index])
+        yield from self.products(own, _PLAIN, SMALL, Reach(2, 3, 0.01))
+        yield from self.tuned(own, _PLAIN, Reach(3, 3, 0.01))
+        if not (hole := self._opening(_PLAIN)):
+            return
+        # A grid is too coarse to choose between families, so the best of each is fitted.
+        products, one = scans.Products(bench, self._names, hole), Reach(1, 1, 0.0)
+        for family in tuned_banks(index, bench.first_rows(FEW_ROWS), 0, fine=True):
+            logarithms = logarithms_of(family)
+            yield from products.scan(logarithms, len(logarithms), one, steps=(1,))
+            if len(self._names) == 1:
+                yield from scans.sums(hole, family, one, with_constant=True)
 
     def _indices(self, library: Library) -> Iterator[Term]:
         bench = self._bench

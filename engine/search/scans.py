@@ -23,14 +23,17 @@ from srtui.engine.search.shape import (
 )
 from srtui.engine.search.subsets import Reach, Subset, best_subsets
 
+_STEPS = (1, 0.5, 0)  # that powers are rounded to; 0 leaves them free
 
-def sums(opening: Opening, bank: Bank, reach: Reach) -> Iterator[Shape]:
-    """Entry 0 of the bank is the constant."""
-    has_scale = int(opening.frame.wrapper == "exp")
-    given = np.column_stack([*[opening.weights] * has_scale, opening.others])
+
+def sums(
+    opening: Opening, bank: Bank, reach: Reach, with_constant: bool = False
+) -> Iterator[Shape]:
+    constants = int(with_constant or opening.frame.wrapper == "exp")
+    given = np.column_stack([*[opening.weights] * constants, opening.others])
     for subset in best_subsets(bank, opening.target, opening.weights, given, reach):
         if terms := [*map(bank.term, subset.entries, subset.coefficients)]:
-            yield opening.frame.filled(total([*terms, *map(constant, subset.given[:has_scale])]))
+            yield opening.frame.filled(total([*terms, *map(constant, subset.given[:constants])]))
 
 
 class Products:
@@ -45,7 +48,9 @@ class Products:
         logarithms = (log_sizes(bench.columns[name][:rows]) for name in names)
         self.given = np.column_stack([np.ones(rows), *logarithms])
 
-    def scan(self, bank: Bank, logarithms: int, reach: Reach) -> Iterator[Shape]:
+    def scan(
+        self, bank: Bank, logarithms: int, reach: Reach, steps: Sequence[float] = _STEPS
+    ) -> Iterator[Shape]:
         """The bank's first entries are `logarithms` of factors, and the rest are exponents."""
         fixed = np.hstack([self.given * self.weights[:, None], self._opening.others])
         for subset in best_subsets(bank, self.target, self.weights, fixed, reach):
@@ -53,17 +58,22 @@ class Products:
                 (bank.describe(entry), coefficient / bank.sizes[entry], entry < logarithms)
                 for entry, coefficient in zip(subset.entries, subset.coefficients, strict=True)
             ]
-            yield from self.shapes(parts, subset.given[1 : self.given.shape[1]])
+            yield from self.shapes(parts, subset.given[1 : self.given.shape[1]], steps)
 
     def powers(self) -> list[float]:
         """Of the best plain power law."""
         base = base_of(self.given * self.weights[:, None])
         return [*map(float, base.coefficients(self.target * self.weights)[1:])]
 
-    def shapes(self, parts: list[tuple[Term, float, bool]], powers: list[float]) -> Iterator[Shape]:
+    def shapes(
+        self,
+        parts: list[tuple[Term, float, bool]],
+        powers: list[float],
+        steps: Sequence[float] = _STEPS,
+    ) -> Iterator[Shape]:
         """A part is a term, its coefficient, and whether that is its power or scales it in exp."""
         bench, seen = self._bench, []
-        for step in (1, 0.5, 0):
+        for step in steps:
             term = monomial(bench, self._names, powers, step)
             for part, number, is_power in parts:
                 if is_power:

@@ -29,9 +29,9 @@ class Search:
     def __init__(self, host: Host) -> None:
         precompile(host.report)
         np.seterr(all="ignore")
-        # Shapes are very many small tuples, with no cycles for the collector to find.
+        # Shapes are very many small tuples, which the collector would scan all the time.
         gc.freeze()
-        gc.set_threshold(100_000, 20, 100)
+        gc.set_threshold(50_000, 2, 5)
         self._problem: Problem | None = None
         self.fits = 0
 

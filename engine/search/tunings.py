@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from srtui.engine.arrays import Floats, typical_size
-from srtui.engine.search.bank import Bank, bank_of, joined
+from srtui.engine.search.bank import Bank, bank_of
 from srtui.engine.search.calculus import Columns, term_values
 from srtui.engine.search.shape import Term, bracket, called, constant, scaled
 
@@ -15,16 +15,16 @@ _MOST_CYCLES, _STEPS_A_CYCLE = 100, 5
 _FUNCTION_COST = 8.0
 
 
-def tuned_bank(argument: Term, columns: Columns, cost: float, fine: bool) -> Bank:
-    """Functions of `argument`, which costs `cost`. A bank that is not `fine` has fewer."""
-    banks = []
-    for extra, values, describe, *grids in _families(
-        argument, term_values(argument, columns), fine
-    ):
+def tuned_banks(argument: Term, columns: Columns, cost: float, fine: bool) -> list[Bank]:
+    """A bank for each family of functions of `argument`, which costs `cost`."""
+    banks, u = [], term_values(argument, columns)
+    if not 1e-100 < np.ptp(u) < 1e100:
+        return []
+    for extra, values, describe, *grids in _families(argument, u, fine):
         points = np.array(list(combinations(*grids)))
         costs = np.full(len(points), cost + _FUNCTION_COST + extra)
         banks.append(bank_of(values(*points.T[:, :, None]), costs, _at(describe, points)))
-    return joined(banks)
+    return [bank for bank in banks if len(bank)]
 
 
 def _at(describe: Callable[..., Term], points: Floats) -> Callable[[int], Term]:
@@ -34,7 +34,7 @@ def _at(describe: Callable[..., Term], points: Floats) -> Callable[[int], Term]:
 def _families(term: Term, u: Floats, fine: bool) -> Iterator[tuple[Any, ...]]:
     """Each is an extra cost, its values, its term, and a grid for each parameter."""
     low, high = float(u.min()), float(u.max())
-    span, size = high - low or 1.0, typical_size(u)
+    span, size = high - low, typical_size(u)
 
     def around(centre: float, power: float = 1.0) -> Term:
         return bracket([scaled(term, 1.0), constant(-centre)], power)

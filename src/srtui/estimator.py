@@ -133,8 +133,7 @@ def _table(names: list[str], inputs: Floats, target: Floats) -> Table:
     names = made_unique([*names, "y"])
     labels, units = zip(*map(split_unit, names), strict=True)
     symbols = made_unique(map(symbol_for, labels))
-    # Copies, so that a fit owes nothing to what the caller does with its arrays afterwards.
-    values = [*(np.array(column) for column in inputs.T), np.array(target, dtype=np.float64)]
+    values = [*inputs.T, np.asarray(target, dtype=np.float64)]
     columns = zip(names, symbols, units, values, strict=True)
     return Table(
         "X", tuple(Column(name, symbol, unit, "number", v) for name, symbol, unit, v in columns)
