@@ -97,10 +97,12 @@ def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> floa
 def length_of(error: float, constants: int, complexity: float, problem: Problem) -> float:
     """Nats to send a formula, its p constants and the n residuals. Lower is better:
 
-        n log(s / s₀)  +  p (log(s₀ / s) + ½ log n)  +  complexity · min(1, log(n) / 4)
+        -n·g  +  p·(w·g + ½ log n)  +  complexity · min(1, log(n) / 4)
 
-    where s is the scatter about the fit, and s₀ the target's own. The middle part pays for each
-    constant's digits. Complexity costs less on a few rows, which could never pay for a parabola.
+    where g is the logarithm of the target's own scatter over that about the fit. The middle part
+    pays for the constants' digits. Most constants move the curve less than its scale does, so w is
+    0.4, rising to 1 as they become enough to pass through the rows. Complexity costs less on a few
+    rows, which could never pay for even a parabola otherwise.
     """
     rows = problem.rows
     gain = math.log(problem.spread) - math.log(_scatter(error, constants, problem))

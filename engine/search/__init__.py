@@ -1,1 +1,1 @@
-"""The source of formulas that needs no model."""
+"""The source of formulas that needs no model. docs/search.md gives its method."""

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -98,3 +99,10 @@ def test_a_model_joins_in(gguf_file):
 def test_bad_settings_are_refused_with_the_cause(settings, error, complaint):
     with pytest.raises(error, match=complaint):
         regressor(**settings).fit([[1], [2], [3], [4]], [0, 2.2, 5.1, 3.3])
+
+
+def test_the_manuals_example_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    example = page.partition("```python\n")[2].partition("```")[0]
+    exec(example.replace("max_time=10", "max_time=90"), {})
+    assert f"# {capsys.readouterr().out}" in example
