@@ -14,11 +14,12 @@ from srtui.engine.candidate import Candidate, Proposal, Source
 from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.proposer import COMPILING, SourcePlan
 from srtui.engine.run import events, services
-from srtui.engine.run.budget import Budget, seconds_of_doubt
+from srtui.engine.run.budget import Budget
 from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand, hire
 from srtui.engine.run.events import Command, Event, Note, Snapshot, State
 from srtui.engine.run.inquiry import Inquiry
 from srtui.engine.run.process import Crashed, Process
+from srtui.engine.run.stint import Stint
 from srtui.engine.run.work import Work
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.25
@@ -106,7 +107,7 @@ class Run:
     def _longest_wait(self) -> float | None:
         if self._state != "running":
             return None
-        left = self._began + (self._budget.seconds or math.inf) - self._inquiry.seconds
+        left = self._stint.seconds_left
         return min(_SECONDS_BETWEEN_SNAPSHOTS / 2, left if left > 0 else math.inf)
 
     def _snapshot(self) -> Snapshot:
@@ -114,8 +115,10 @@ class Run:
             self._inquiry.snapshot(),
             state=self._state,
             activities={hand.plan.name: hand.activity for hand in self._sources[::-1]},
-            unavailable=frozenset(hand.plan.name for hand in self._sources if hand.has_failed),
-            can_go_on=self._state in ("running", "paused") or self._has_live_source(),
+            unavailable=frozenset(
+                hand.plan.name for hand in self._sources if not self._lanes(hand)
+            ),
+            can_go_on=self._state in ("running", "paused") or self._stint.has_live_source,
             fitting=self._fitter.activity,
         )
 
@@ -134,14 +137,8 @@ class Run:
 
     def _go_on(self, stop_if_exact: bool) -> None:
         """Start afresh on the budget."""
-        inquiry = self._inquiry
         self._state = "running"
-        self._stop_if_exact = stop_if_exact
-        self._began = self._all_ready = inquiry.seconds
-        self._iterations_before = {
-            h: inquiry.progress(h.plan.name).iterations for h in self._sources
-        }
-        inquiry.last_gain = inquiry.seconds
+        self._stint = Stint(self._inquiry, self._budget, self._fitter, self._sources, stop_if_exact)
 
     def _submit(self, proposal: Proposal) -> None:
         if self._inquiry.admit(proposal):
@@ -149,107 +146,37 @@ class Run:
 
     def _advance(self) -> None:
         if self._state == "running":
-            ending = self._reason_to_end()
+            ending = self._stint.reason_to_end()
             if ending is None:
                 self._fitter.feed(self._inquiry.problem, self._seed)
-                for hand in filter(self._has_rounds_left, self._sources):
+                for hand in filter(self._stint.has_rounds_left, self._sources):
                     self._prompt(hand)
-            elif self._can_end(ending):
-                self._halt("exact" if self._exact_answer() else ending)
+            elif self._stint.can_end(ending):
+                self._halt("exact" if self._stint.exact_answer else ending)
         if not self._fitter.is_idle:
             self._fitter.feed(self._inquiry.problem, self._seed)
-
-    def _exact_answer(self) -> Candidate | None:
-        answer = self._inquiry.trajectory.answer()
-        return answer if self._stop_if_exact and answer and answer.exact else None
-
-    def _reason_to_end(self) -> State | None:
-        budget, inquiry, exact = self._budget, self._inquiry, self._exact_answer()
-        # A limit on iterations promises a repeatable run, so the clock then has no say in this.
-        waited = inquiry.seconds - inquiry.last_gain if budget.iterations is None else 0
-        is_searching = any(hand.plan.has_lanes and not hand.has_failed for hand in self._sources)
-        if exact and (waited >= seconds_of_doubt(exact) or not is_searching):
-            return "exact"
-        if self._fitter.crashes >= MOST_CRASHES:
-            return "exhausted"
-        if self._is_out_of_time():
-            # Whoever gives any time at all wants an answer, though the workers are slow to start.
-            is_early = self._fitter.is_warming_up or not inquiry.trajectory.answer()
-            if not (
-                budget.seconds
-                and is_searching
-                and is_early
-                and not inquiry.progress("search").iterations
-            ):
-                return "spent"
-        is_starting = any(not (hand.is_ready or hand.has_failed) for hand in self._sources)
-        if is_starting:
-            self._all_ready = inquiry.seconds
-        if inquiry.seconds - max(inquiry.last_gain, self._all_ready) >= (
-            budget.patience or math.inf
-        ):
-            return "stalled"
-        if any(map(self._has_rounds_left, self._sources)):
-            return None
-        return "spent" if self._has_live_source() else "exhausted"
-
-    def _is_out_of_time(self) -> bool:
-        seconds = self._budget.seconds
-        return seconds is not None and self._inquiry.seconds - self._began >= seconds
-
-    def _has_live_source(self) -> bool:
-        return any(hand.plan.iterates and not hand.has_failed for hand in self._sources)
-
-    def _can_end(self, reason: State) -> bool:
-        """Proposals in hand are fitted first, unless the answer or the clock makes them moot."""
-        fitter = self._fitter
-        if fitter.crashes >= MOST_CRASHES:
-            return True
-        if self._is_out_of_time() or (reason == "exact" and self._budget.iterations is None):
-            return fitter.is_idle or not (
-                fitter.waiting_from("user") or (fitter.is_warming_up and reason != "exact")
-            )
-        return fitter.is_idle and not any(
-            hand.round and self._in_step(hand) for hand in self._sources
-        )
-
-    def _in_step(self, hand: SourceHand) -> bool:
-        """Whether its rounds wait for every fit and lane that could change them, and so repeat."""
-        return hand.plan.has_lanes and self._budget.iterations is not None
 
     def _halt(self, state: State) -> None:
         self._state = state
         for hand in self._sources:
             hand.interrupt()
 
-    def _iterations_done(self, hand: SourceHand) -> int:
-        return self._inquiry.progress(hand.plan.name).iterations - self._iterations_before[hand]
-
-    def _has_rounds_left(self, hand: SourceHand) -> bool:
-        limit = self._budget.iterations
-        if hand.has_failed:
-            return False
-        if hand.is_seeding(self._inquiry.progress(hand.plan.name)):
-            return True
-        return hand.plan.iterates and (limit is None or self._iterations_done(hand) < limit)
+    def _lanes(self, hand: SourceHand) -> list[SourceHand]:
+        return [
+            other for other in self._sources if other.plan is hand.plan and not other.has_failed
+        ]
 
     def _prompt(self, hand: SourceHand) -> None:
         hand.start()
-        inquiry, name = self._inquiry, hand.plan.name
-        team = (
-            [h for h in self._sources if h.plan is hand.plan and not h.has_failed]
-            if self._in_step(hand)
-            else [hand]
-        )
+        inquiry, name, is_in_step = self._inquiry, hand.plan.name, self._stint.is_in_step(hand)
+        team = self._lanes(hand) if is_in_step else [hand]
         if not all(member.is_ready and not member.round for member in team):
             return
         # For a run to repeat exactly, a round waits for the fits that could change it.
         progress, waiting = inquiry.progress(name), self._fitter.waiting_from(name)
         seeding = hand.is_seeding(replace(progress, fitted=progress.fitted + waiting))
-        if seeding or not waiting or (hand.plan.has_lanes and not self._in_step(hand)):
-            seconds = inquiry.seconds - self._began
-            used = self._budget.share_used(seconds, self._iterations_done(hand))
-            briefing = inquiry.briefing(name, seeding, used, self._seed)
+        if seeding or not waiting or (hand.plan.has_lanes and not is_in_step):
+            briefing = inquiry.briefing(name, seeding, self._stint.share_used(hand), self._seed)
             for member in team:
                 member.begin_round(inquiry.problem, briefing)
 
@@ -296,7 +223,7 @@ class Run:
         verdict = trajectory.verdicts.get(judged.key)
         self._emit(events.Judged(trajectory.problem.aim, judged, verdict))
         self._inquiry.last_gain = self._inquiry.seconds
-        if self._state == "exact" and not self._exact_answer():
+        if self._state == "exact" and not self._stint.exact_answer:
             self._go_on(stop_if_exact=True)
 
     def _pause_or_go_on(self) -> None:
@@ -307,7 +234,7 @@ class Run:
         elif self._state == "exhausted":
             self._emit(Note("No source has anything more to propose."))
         else:
-            self._go_on(stop_if_exact=self._stop_if_exact and self._state != "exact")
+            self._go_on(stop_if_exact=self._stint.stops_if_exact and self._state != "exact")
 
     # Workers' messages
 
@@ -339,7 +266,11 @@ class Run:
             case services.Proposed() if message.revision == revision:
                 self._submit(message.proposal)
             case services.RoundOver() if hand.round:
-                if message.completed and message.revision == revision and hand.lane == 0:
+                if (
+                    message.completed
+                    and message.revision == revision
+                    and hand is self._lanes(hand)[0]
+                ):
                     self._inquiry.record_round(name, hand.round.seeding)
                 self._inquiry.tried += message.fits * (message.revision == revision)
                 hand.round = None

@@ -9,11 +9,12 @@ from itertools import islice
 import numpy as np
 
 from srtui.engine.arrays import Floats, typical_size
+from srtui.engine.complexity import complexity
 from srtui.engine.fit.fitter import Fitter, Guidance
 from srtui.engine.fit.race import Effort
 from srtui.engine.noise import Weighing, telling_sizes
 from srtui.engine.problem import Problem
-from srtui.engine.ranking import STRAIN_SHARE, complexity, length_of
+from srtui.engine.ranking import DIGIT_SHARE, length_of
 from srtui.engine.search.calculus import sum_values, term_values
 from srtui.engine.search.shape import (
     Factor,
@@ -112,7 +113,7 @@ class Bench:
         errors = (fit.standard_errors[name] for name in starts)
         if any("?" in term.key for term in shape):
             form = complexity(skeleton, fit.values, len(self.inputs))
-        form += STRAIN_SHARE * fit.strain
+        form += DIGIT_SHARE * fit.strain
         values = [fit.values[name] for name in starts]
         return Trial(
             refilled(shape, iter(values)),
