@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -139,10 +140,12 @@ class Assessor:
         problem, held_out = self._problem, self._problem.held_out
         predicted = problem.predict(with_values(proposal.skeleton, seen.fit.values))
         weighing = problem.gauge.likeliest(predicted, like=seen.weighing.noise)
-        misses = (predicted[held_out] - problem.target.values[held_out]) * weighing.weights[
-            held_out
-        ]
-        error = weighing.typical(root_mean_square(misses))
+        # No larger a share of them may be outliers than of the rows that the fit saw.
+        weights = problem.gauge.weighing(replace(weighing.noise, limit=None), predicted).weights
+        misses = np.sort(np.abs(predicted - problem.target.values)[held_out] * weights[held_out])
+        allowed = math.ceil((1 - seen.weighing.inliers) * len(misses))
+        dropped = min(allowed, int(np.sum(weighing.weights[held_out] == 0)))
+        error = root_mean_square(misses[: len(misses) - dropped])
         found = self._all.fit(proposal, seen.fit.values, weighing)
         return found, error if math.isfinite(error) else None
 

@@ -9,6 +9,7 @@ from srtui.engine.formula.canonical import key_of
 from srtui.engine.formula.printing import to_text
 from srtui.engine.formula.tree import Node, size, with_values
 from srtui.engine.noise import Noise
+from srtui.engine.pickling import fields_only
 
 Source: TypeAlias = Literal["llm", "botfip", "search", "user"]
 Verdict: TypeAlias = Literal["accepted", "rejected"]
@@ -19,6 +20,9 @@ class Proposal:
     skeleton: Node  # canonical, unless the user or the search wrote it
     source: Source
     starts: Mapping[str, float] = field(default_factory=dict, kw_only=True)
+    is_lead: bool = field(default=False, kw_only=True)  # the best that its source has yet found
+
+    __getstate__ = fields_only
 
     @cached_property
     def form(self) -> str:

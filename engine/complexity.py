@@ -12,8 +12,9 @@ _SUMS = ("+", "-")
 _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
 # Laws seldom hold one function or bracket within another, least of all the like of sin(exp(x)).
 _LAYER_COST, _NESTING_COST = 1.2, 2.5
-_NESTED_POLYNOMIAL_COST = 5.0
+_NESTED_POLYNOMIAL_COST = 8.0
 _PHASE_REBATE = 2.0  # a wave seldom starts just where its input does
+_NOTHING_REBATE = 2.0  # of the very many formulas that are tried, some fit noise by luck
 _OFFSET_COST = 0.5  # baselines, phases and centres are everywhere
 _CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
@@ -49,7 +50,7 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
             nats += is_layer * layers * _LAYER_COST + cost(part, layers + is_layer, nested)
         return nats
 
-    return cost(skeleton, 0, 0)
+    return cost(skeleton, 0, 0) - _NOTHING_REBATE * isinstance(skeleton, Constant)
 
 
 def _ends_in_constant(node: Node) -> bool:
@@ -65,9 +66,8 @@ def _is_nested_polynomial(first: Node, last: Node) -> bool:
     if not isinstance(last, Apply) or last.operator not in _SUMS or len(variable_names(last)) != 1:
         return False
     parts = (*walk(first), *walk(last))
-    is_plain = all(
-        part.operator in (*_SUMS, "*", "**") for part in parts if isinstance(part, Apply)
-    )
+    calls = [part for part in parts if isinstance(part, Apply)]
+    is_plain = all(call.operator in (*_SUMS, "*", "/", "**") for call in calls)
     return is_plain and variable_names(first) == variable_names(last)
 
 
@@ -85,8 +85,9 @@ def _power_cost(base: Node, exponent: Node, values: Mapping[str, float]) -> floa
             return 4.0  # nearly whole, to make up for something else
         case Constant(name) if abs(values[name]) < 0.2:
             return 3.0  # a logarithm in disguise
-        case Constant():
-            return 0.7 if is_bare else 3.0
+        case Constant(name):
+            height = math.log(max(abs(values[name]) / 4, 1))
+            return 0.7 + 1.5 * height if is_bare else 3 + 3 * height
         case _:
             return 8.0 if variable_names(base) & variable_names(exponent) else 2.0
     return 2.5 * bool(power % 0.5) + (1.5 if is_bare else 4) * math.log(max(abs(power) / 2, 1))

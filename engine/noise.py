@@ -16,12 +16,14 @@ import numpy as np
 from srtui.engine.arrays import Floats, Mask
 
 _MOST_OUTLIERS = 0.08  # of the rows
+_FEWEST_ROWS = 9  # for one to be an outlier
 _MOST_REWEIGHINGS = 4
 _NEAREST_OUTLIER = 4.0  # standard deviations
 # In nats, what it takes to believe in noise that is not constant.
 _PROPORTIONAL_COST, _MIXED_COST = 2.0, 4.0
 _FLOOR_QUANTILES = (0.1, 0.4, 0.75)
 _SMALLEST_SHARE = 1e-40
+_LEVEL_ROWS = 5000
 _TINY = float(np.finfo(np.float64).tiny)
 
 
@@ -58,13 +60,14 @@ class Weighing(NamedTuple):
     weights: Floats  # zero on outliers; the others have a geometric mean of 1
     inliers: float  # their share of the rows
     surcharge: float  # nats a row
+    least_spread: float = 0.0  # that the inliers count as having
 
     def weighted(self, typical: float) -> float:
         spread = (typical / math.exp(self.surcharge)) ** (1 / self.inliers)
         return float(spread * math.sqrt(self.inliers))
 
     def typical(self, weighted_rms: float) -> float:
-        spread = weighted_rms / math.sqrt(self.inliers)
+        spread = max(weighted_rms / math.sqrt(self.inliers), self.least_spread)
         return float(spread**self.inliers * math.exp(self.surcharge))
 
 
@@ -97,6 +100,10 @@ class NoiseGauge:
             floors = {float(sizes[int(share * len(sizes))]) for share in _FLOOR_QUANTILES}
             self._models += [Noise(floor) for floor in sorted(floors)]
             self._wide_floor = min(floors) if max(floors) > 30 * min(floors) else None
+        # Among counts or classes, rows that fit perfectly are no proof that the others are wrong.
+        levels = np.unique(target[:_LEVEL_ROWS])
+        is_discrete = 1 < len(levels) <= len(target[:_LEVEL_ROWS]) / 2
+        self._least_spread = float(np.diff(levels).min()) / math.sqrt(12) if is_discrete else 0.0
         reach = float(np.ptp(target)) or 1.0
         # A Gaussian row costs log(s) + ½log(2πe), and every cost here leaves out that constant.
         self._outlier_cost = math.log(reach) + math.log(len(target)) - 1.42
@@ -114,7 +121,7 @@ class NoiseGauge:
         if self._stated or not np.isfinite(predicted).all():
             return self.unfitted
         rows = len(predicted)
-        most = int(_MOST_OUTLIERS * rows) if with_outliers else 0
+        most = max(1, int(_MOST_OUTLIERS * rows)) * (with_outliers and rows >= _FEWEST_ROWS)
         dropped = np.arange(most + 1)
         kept, gaps = rows - dropped, np.abs(self._target - predicted)
         best, lowest = self._models[0], math.inf
@@ -126,6 +133,7 @@ class NoiseGauge:
             unit = misses[rows - most - 1] or misses[-1] or 1.0
             spreads = unit * np.sqrt(np.cumsum((misses / unit) ** 2)[kept - 1] / kept)
             typical = np.log(spreads + _TINY) + np.cumsum(logs[order])[kept - 1] / kept
+            typical[1:] = np.maximum(typical[1:], math.log(self._least_spread + _TINY))
             costs = kept * np.maximum(typical, math.log(self._finest))
             costs += dropped * self._outlier_cost + _cost_of(model)
             costs[1:][misses[kept[1:]] < _NEAREST_OUTLIER * spreads[1:]] = np.inf
@@ -150,7 +158,9 @@ class NoiseGauge:
             weights /= math.exp(np.mean(np.log(weights[~outliers] if count else weights)))
         weights[outliers] = 0.0
         surcharge = (count * self._outlier_cost + _cost_of(noise)) / rows
-        return Weighing(noise, weights, 1 - count / rows, surcharge)
+        return Weighing(
+            noise, weights, 1 - count / rows, surcharge, self._least_spread * (count > 0)
+        )
 
     def settle(
         self,

@@ -9,11 +9,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from srtui.engine.arrays import Floats, Integers, Mask, root_mean_square, typical_size
+from srtui.engine.data.precision import rounding_error
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.canonical import canonical
 from srtui.engine.formula.tree import Node, evaluate, fresh_names
 from srtui.engine.noise import NoiseGauge, telling_sizes
+from srtui.engine.pickling import fields_only
 from srtui.engine.text import counted
 
 Loss: TypeAlias = Literal["auto", "plain", "relative", "weighted"]
@@ -47,6 +49,8 @@ class Problem:
     inputs: tuple[Column, ...]
     weights: Floats  # each residual is multiplied by its weight
     mask: Mask  # over the table's rows
+
+    __getstate__ = fields_only
 
     @property
     def rows(self) -> int:
@@ -95,6 +99,13 @@ class Problem:
     def finest(self) -> float:
         """Errors below this are all alike."""
         return ARITHMETIC_NOISE * self.magnitude
+
+    @cached_property
+    def resolution(self) -> float:
+        """About the error that the target's rounding leaves, were whole numbers rounded too."""
+        target, weights = self.sample.target.values, self.sample.weights
+        errors = rounding_error(target, whole_is_exact=False) * weights
+        return typical_size(errors) if errors.any() else 0.0
 
     @cached_property
     def spread(self) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import takewhile
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.complexity import complexity
@@ -9,28 +10,42 @@ from srtui.engine.problem import Problem
 
 # Most constants move the curve less than its scale does, and need this share of its digits.
 DIGIT_SHARE = 0.4
+_RIVAL_NATS = 3.0
+_PLAIN_FORM = 6.0  # nats
+_OF_THE_RESOLUTION, _MOST_FOR_EXACTNESS = 0.8, 4.0
 
 
 def length_of(error: float, constants: int, form: float, problem: Problem) -> float:
     """Nats to send a formula, its p constants and the n residuals. Lower is better:
 
-        -n·g  +  p·(w·g + ½ log n)  +  form · min(1, log(n) / 4)
+        -n·g  +  p·(w·g + ½ log n)  +  form
 
     where g is the logarithm of the target's own scatter over that about the fit. The middle part
     pays for the constants' digits, with w rising to 1 as they become enough to pass through the
-    rows. The form costs less on a few rows, which could never pay for even a parabola otherwise.
+    rows. A plain form costs less on a few rows, which could never pay for a parabola otherwise.
     """
     rows = problem.rows
-    gain = math.log(problem.spread) - math.log(_scatter(error, constants, problem))
+    # Within the data's rounding there is little to gain, or a wave would be fitted to that.
+    spread, floor = _scatter(error, constants, problem), _OF_THE_RESOLUTION * problem.resolution
+    gain = math.log(problem.spread) - math.log(max(spread, floor))
+    bonus = min(rows * math.log(floor / spread), _MOST_FOR_EXACTNESS) if spread < floor else 0.0
     share = min(1, DIGIT_SHARE + 2.5 * constants / rows)
     length = constants * (share * max(gain, 0) + math.log(rows) / 2)
-    return length + min(1, math.log(rows) / 4) * form - max(rows, constants) * gain
+    rebate = min(form, _PLAIN_FORM) * max(0, 1 - math.log(rows) / 4)
+    return length + form - rebate - max(rows, constants) * gain - bonus
 
 
 def description_length(candidate: Candidate, problem: Problem) -> float:
     form = complexity(candidate.skeleton, candidate.values, len(problem.inputs))
     form += DIGIT_SHARE * candidate.strain
     return length_of(candidate.error, len(candidate.values), form, problem)
+
+
+def rivals(answer: Candidate, others: Iterable[Candidate], problem: Problem) -> list[Candidate]:
+    """Those of `others`, which are in rank order, that the data does not rule out."""
+    limit = description_length(answer, problem) + _RIVAL_NATS
+    close = takewhile(lambda other: description_length(other, problem) < limit, others)
+    return [other for other in close if other is not answer]
 
 
 def scatter(candidate: Candidate, problem: Problem) -> float:

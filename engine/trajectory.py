@@ -38,9 +38,10 @@ class Trajectory:
 
     def add(self, candidate: Candidate) -> None:
         if replaced := self._by_key.get(candidate.key):
-            if candidate.source != "user" and candidate.error >= replaced.error:
-                return
-            candidate = replace(candidate, source=replaced.source)  # only its constants are new
+            if candidate.source != "user":
+                if candidate.error >= replaced.error:
+                    return
+                candidate = replace(candidate, source=replaced.source)  # only the values are new
             self._ranked.remove(replaced)
         self._by_key[candidate.key] = candidate
         insort(self._ranked, candidate, key=self._rank)

@@ -3,7 +3,9 @@
 import math
 
 from srtui.engine.candidate import Candidate
+from srtui.engine.likeness import repeats
 from srtui.engine.problem import Problem
+from srtui.engine.ranking import rivals
 from srtui.engine.run.events import Snapshot, State
 from srtui.engine.run.work import Progress
 from srtui.engine.text import counted, listed
@@ -14,6 +16,7 @@ _ENDINGS: dict[State, str] = {
     "spent": "the budget is spent",
     "exhausted": "no source has more to propose",
 }
+_MOST_RIVALS = 2
 _NOISE_KINDS = {
     "constant": "constant noise",
     "proportional": "noise in proportion to the value",
@@ -107,3 +110,15 @@ def result_in_words(snapshot: Snapshot, candidate: Candidate) -> list[str]:
         lines.append(f"  as {candidate.form}, with standard errors that assume this form:")
         lines += [f"    {constant}" for constant in constants_in_words(candidate)]
     return lines
+
+
+def rivals_in_words(snapshot: Snapshot) -> list[str]:
+    """Other curves that the data supports about as well as an answer that nobody has judged."""
+    answer, problem = snapshot.answer, snapshot.problem
+    if answer is None or answer.exact or snapshot.verdicts:
+        return []
+    distinct = [answer]
+    for rival in rivals(answer, snapshot.shown, problem):
+        if not any(repeats(rival, c, problem) or repeats(c, rival, problem) for c in distinct):
+            distinct.append(rival)
+    return [f"  about as likely: {rival.text}" for rival in distinct[1 : 1 + _MOST_RIVALS]]

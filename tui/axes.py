@@ -59,8 +59,9 @@ class Axis:
 def axis_for(values: Floats, prefers_log: bool | None = None) -> Axis:
     """By default logarithmic where a plain axis would crush most of the values into its corner."""
     low, high = float(values.min()), float(values.max())
-    is_log = low > 0 and math.log10(high) - math.log10(low) > _DECADES_FOR_LOG
-    if is_log and (np.median(values) < high / 20 if prefers_log is None else prefers_log):
+    decades = math.log10(high) - math.log10(low) if low > 0 else 0.0
+    is_crushed = decades > _DECADES_FOR_LOG and np.median(values) < high / 20
+    if is_crushed if prefers_log is None else prefers_log and decades > 1:
         return _with_margin(math.log10(low), math.log10(high), is_log=True)
     return _with_margin(low, high, is_log=False)
 

@@ -21,11 +21,13 @@ def significant_digits(values: Floats) -> int:
     return max(len(text.rstrip("0")) - 1 for text in mantissas)
 
 
-def rounding_error(values: Floats) -> Floats:
-    """The standard deviation that rounding adds to each value. Whole numbers count as exact."""
+def rounding_error(values: Floats, whole_is_exact: bool = True) -> Floats:
+    """The standard deviation that rounding adds to each value."""
     nonzero = values != 0
-    if not nonzero.any() or (np.all(values % 1 == 0) and np.abs(values).max() < 1e15):
+    if not nonzero.any():
         return np.zeros(len(values))
+    if np.all(values % 1 == 0) and np.abs(values).max() < 1e15:
+        return np.full(len(values), 0.0 if whole_is_exact else 1 / math.sqrt(12))
     decades = np.floor(np.log10(np.abs(values[nonzero])))
     own_digits = np.array([significant_digits(value) for value in _some(values[nonzero])[:, None]])
     # The file has a fixed count of digits or of decimals; the coarser step is the true one.

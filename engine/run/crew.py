@@ -66,13 +66,12 @@ class FitterHand:
         return sum(proposal.source == source for proposal in self._waiting)
 
     def add(self, proposal: Proposal) -> None:
-        """The user's come first. The search's latest outdo its earlier ones, and so come next."""
+        """The user's come first, then a source's new best, which outdoes its earlier ones."""
         place = self._sent
         while place < len(self._waiting) and self._waiting[place].source == "user":
             place += 1
-        self._waiting.insert(
-            place if proposal.source in ("user", "search") else len(self._waiting), proposal
-        )
+        is_urgent = proposal.source == "user" or proposal.is_lead
+        self._waiting.insert(place if is_urgent else len(self._waiting), proposal)
 
     def clear(self) -> None:
         self._waiting.clear()

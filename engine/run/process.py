@@ -72,9 +72,14 @@ class Process:
             writer.join()
 
     def _write(self) -> None:
-        with suppress(OSError):  # the reader reports the crash
+        try:
             while (message := self._outbox.get()) is not None:
                 self._connection.send(message)
+        except OSError:
+            pass  # the reader reports the crash
+        except BaseException:
+            self.kill()  # or it would wait for ever for what was not sent
+            raise
 
     def _cause_of_death(self) -> str:
         status = self._process.wait()

@@ -12,6 +12,7 @@ from srtui.engine.formula.tree import renamed
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Host
 from srtui.engine.search.bench import FINE, Trial
+from srtui.engine.search.centres import centred
 from srtui.engine.search.explorer import Explorer
 from srtui.engine.search.poles import has_false_pole
 from srtui.engine.search.spelling import to_shape, to_tree
@@ -19,7 +20,7 @@ from srtui.engine.search.tidy import tidied
 
 _STEPS_A_ROUND = 400
 _FIRST_ROWS, _ROWS_GROWTH = 1000, 4
-_ADOPTED_A_ROUND, _OTHERS_A_ROUND = 8, 4
+_ADOPTED_A_ROUND, _OF_THE_FRONT_A_ROUND = 8, 4
 _BETTER = 0.99  # a shape is proposed again if its error falls to this
 
 
@@ -39,7 +40,7 @@ class Search:
         if problem is not self._problem:
             self._problem = problem
             self._begin(problem, _FIRST_ROWS, briefing)
-        elif self._explorer.has_settled and self._rows < problem.rows / 2:
+        elif self._explorer.has_settled and self._rows < 0.9 * problem.rows:
             self._begin(problem, self._rows * _ROWS_GROWTH, briefing)
         keeper, bench = self._explorer.keeper, self._explorer.bench
         counted = bench.fits
@@ -48,10 +49,7 @@ class Search:
             yield from self._news(keeper.leaders[:1] if is_between_tasks else [])
             self.fits, counted = self.fits + bench.fits - counted, bench.fits
             yield None
-        # The fitter takes the latest first, so the best go last.
-        others = [*keeper.leaders[1:4], *self._tidy_front()]
-        yield from reversed(list(islice(self._news(others), _OTHERS_A_ROUND)))
-        yield from self._news(keeper.leaders[:1])
+        yield from self._news([*keeper.leaders[:4], *self._tidy_front()])
 
     def _begin(self, problem: Problem, rows: int, briefing: Briefing) -> None:
         """A few rows show the main law soonest, and more rows then show what is faint."""
@@ -96,7 +94,7 @@ class Search:
         """A few of the best for their size, simplest first."""
         bench, best = self._explorer.bench, self._explorer.keeper.best
         front = self._explorer.keeper.archive.front(best.complexity + 15 if best else 0)
-        for trial in [t for t in front if t.key not in self._fronted][:_OTHERS_A_ROUND]:
+        for trial in [t for t in front if t.key not in self._fronted][:_OF_THE_FRONT_A_ROUND]:
             self._fronted.add(trial.key)
             if not has_false_pole((trial := tidied(bench, trial, thorough=False)).shape):
                 yield trial
@@ -106,5 +104,7 @@ class Search:
         for trial in trials:
             if trial.error < _BETTER * self._proposed.get(trial.key, np.inf):
                 self._proposed[trial.key] = trial.error
-                skeleton, starts = renamed(*to_tree(trial.shape, names), names)
-                yield Proposal(skeleton, "search", starts=starts)
+                skeleton, starts = to_tree(trial.shape, names)
+                skeleton, starts = renamed(centred(skeleton, starts), starts, names)
+                is_lead = trial is self._explorer.keeper.best
+                yield Proposal(skeleton, "search", starts=starts, is_lead=is_lead)

@@ -44,6 +44,8 @@ class _Unknown(NamedTuple):
 
 def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
     """Each step is kept only if it shortens the description."""
+    if (loose := loosened(trial.shape)) != trial.shape:  # no number stays fixed without evidence
+        trial = bench.fit(loose, trial.weighing, FINE) or trial
     trial = _lightly_tidied(bench, trial)
     if not thorough:
         return trial
@@ -56,18 +58,25 @@ def tidied(bench: Bench, trial: Trial, thorough: bool) -> Trial:
             break
         rewritten.append(waiting[0])
         loose = loosened(waiting[0].shape)
-        for shape in chain(rewrites(loose), scales_moved_inside(loose)):
+        moved = list(scales_moved_inside(loose))
+        for shape in chain(rewrites(loose), moved):
             if (key := key_of_shape(shape)) not in tried and bench.fits < last_fit:
                 tried.add(key)
                 fitted = bench.fit(shape, trial.weighing, FINE)
                 if fitted and fitted.error < 1.05 * trial.error + bench.problem.finest:
-                    forms.append(_lightly_tidied(bench, fitted))
+                    form = _lightly_tidied(bench, fitted)
+                    # A scale reads best outside, unless moving it let a constant snap.
+                    spared = len(waiting[0].standard_errors) - len(form.standard_errors)
+                    if shape not in moved or spared > 0:
+                        forms.append(form)
         forms.sort(key=lambda form: (has_false_pole(form.shape), round(form.length, 3)))
     return forms[0]
 
 
 def _lightly_tidied(bench: Bench, trial: Trial) -> Trial:
-    trial = _descend(trial, lambda t: _fits(bench, t, simplifications(bench, t, _DOUBTFUL)))
+    trial = _descend(
+        trial, lambda t: _fits(bench, t, map(loosened, simplifications(bench, t, _DOUBTFUL)))
+    )
     if (shape := renormalised(trial.shape)) != trial.shape:
         trial = bench.fit(shape, trial.weighing, FINE) or trial
     return _descend(trial, lambda t: _fits(bench, t, _snaps(t)))

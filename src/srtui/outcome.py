@@ -4,7 +4,7 @@ import click
 
 from srtui.engine.run.events import Snapshot
 from srtui.engine.text import printable
-from srtui.engine.wording import result_in_words
+from srtui.engine.wording import result_in_words, rivals_in_words
 from srtui.sessions.report import json_report
 from srtui.wiring import Job
 
@@ -24,8 +24,9 @@ def finish_and_print(job: Job, as_json: bool) -> Snapshot:
 
 
 def _results(snapshot: Snapshot, job: Job) -> list[str]:
-    """The answer, then the user's formula if something else beat it."""
+    """The answer and its rivals, then the user's formula if something else beat it."""
     lines = result_in_words(snapshot, snapshot.answer) if snapshot.answer else []
+    lines += rivals_in_words(snapshot)
     asked = {formula.key for formula in job.formulas}
     for candidate in snapshot.shown:
         if candidate.key in asked and candidate is not snapshot.answer:

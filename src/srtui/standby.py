@@ -41,7 +41,7 @@ def run_to_end(work: Work, budget: Budget, seed: int, model: str, jobs: int) -> 
     except BaseException:
         crew.run.stop()
         raise
-    if may_keep and not problems:
+    if may_keep and end.answer and not problems:
         _keep(key, crew)
     else:
         crew.run.stop()

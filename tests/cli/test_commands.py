@@ -171,3 +171,12 @@ def test_the_apps_own_process_imports_nothing_slow():
     code = "import sys, srtui.app_command; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "numba", "sympy", "scipy", "transformers", "sklearn"} & set(imported)
+
+
+def test_a_curve_that_fits_as_well_as_the_answer_is_named(tmp_path):
+    x = np.linspace(1, 1.5, 12)
+    y = 3 * x**2 + np.random.default_rng(0).normal(0, 0.4, 12)
+    (tmp_path / "data.csv").write_text(csv_text({"x": x, "y": y}))
+    assert (
+        "about as likely: " in srtui("fit", "data.csv", "--model", "none", "--iterations", 4).stdout
+    )

@@ -50,3 +50,14 @@ def test_standard_errors_hold_under_proportional_noise():
     ]
     scores = [(fit.values["c1"] - 3) / fit.standard_errors["c1"] for fit in fits]
     assert abs(np.mean(scores)) < 0.25 and 0.8 < np.std(scores) < 1.2
+
+
+def test_held_out_rows_that_are_missed_are_not_excused_as_outliers():
+    columns = {"x": CURVE, "y": 2 * CURVE + 0.1 * DRAWS}
+    columns["y"][problem_of(columns).held_out[:25]] += 3
+    assert candidate_of(problem_of(columns), "c*x").held_out_error > 2
+
+
+def test_the_rarer_of_two_levels_is_not_an_outlier():
+    step = problem_of({"x": range(101), "y": np.arange(101) > 93})
+    assert candidate_of(step, "c").outliers == 0

@@ -1,3 +1,4 @@
+import pickle
 import time
 
 import numpy as np
@@ -13,8 +14,10 @@ from srtui.engine.search.plan import SEARCH
 from tests.support import (
     PATIENCE,
     Watcher,
+    candidate_of,
     is_alive,
     noisy_power_law,
+    problem_of,
     scripted_plan,
     table_of,
     wait_for,
@@ -166,3 +169,11 @@ def test_a_judged_candidate_is_refitted_under_another_loss(start):
     end = start(work=relative)[1].until_ended()
     assert [candidate.key for candidate in end.shown] == ["?*x"] == list(end.verdicts)
     assert end.answer.values != run.latest.answer.values
+
+
+def test_what_a_worker_is_sent_holds_nothing_that_another_thread_may_change():
+    problem = problem_of(noisy_power_law())
+    candidate = candidate_of(problem, "c*x")
+    before = pickle.dumps((problem, candidate))
+    assert problem.for_sources.rows and candidate.text
+    assert pickle.dumps((problem, candidate)) == before

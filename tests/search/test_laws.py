@@ -140,3 +140,26 @@ def test_held_out_rows_play_no_part_in_the_search():
     second = searched(columns, rounds=2, loss="plain")
     assert {c.key for c in first} == {c.key for c in second}
     assert second.get(first.answer().key).held_out_error > 3 * first.answer().held_out_error
+
+
+def test_one_typo_in_ten_rows_is_an_outlier_and_not_a_pole():
+    x = np.arange(1.0, 11)
+    y = 2.1 * x + 0.7 + 0.05 * noise(10)
+    y[6] = 41.5
+    found = answer({"x": x, "y": y}, rounds=6)
+    assert (found.form, found.outliers) == ("c1*x + c2", 1)
+
+
+def test_no_wave_is_fitted_to_the_rounding():
+    celsius = np.linspace(-7, 43.5, 11)
+    found = answer({"C": celsius, "F": np.round(1.8 * celsius + 32)}, rounds=8)
+    assert (found.form, found.exact) in [("c1*C + c2", False), ("c1*C + 32", False)]
+
+
+def test_a_steps_centre_is_a_constant_of_its_own():
+    t = np.linspace(1990, 2020, 90)
+    found = answer(
+        {"t": t, "y": 47 / (1 + np.exp(-0.37 * (t - 2003.4))) + 0.3 * noise(90)}, rounds=8
+    )
+    assert found.form == "c1/(exp(c2*(t + c3)) + 1)"
+    assert abs(found.values["c3"] + 2003.4) < 3 * found.standard_errors["c3"] < 0.1
