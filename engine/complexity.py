@@ -13,19 +13,22 @@ _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
 # Laws seldom hold one function or bracket within another, least of all the like of sin(exp(x)).
 _LAYER_COST, _NESTING_COST = 1.2, 2.5
 _NESTED_POLYNOMIAL_COST = 8.0
-_PHASE_REBATE = 2.0  # a wave seldom starts just where its input does
+_PHASE_REBATE = 3.3  # a wave of unknown frequency seldom starts just where its input does
 _NOTHING_REBATE = 2.0  # of the very many formulas that are tried, some fit noise by luck
+_REPEAT_COST = 1.0  # most laws use an input once
 _OFFSET_COST = 0.5  # baselines, phases and centres are everywhere
 _CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
 
 def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> float:
     """Nats to write the skeleton down, without the digits of its constants."""
-    variable_cost = _VARIABLE_COST + math.log(inputs)
+    variable_cost, used = _VARIABLE_COST + math.log(inputs), set[str]()
 
     def cost(node: Node, layers: int, nested: int) -> float:
         if isinstance(node, Variable):
-            return variable_cost
+            is_repeat = node.name in used
+            used.add(node.name)
+            return variable_cost + _REPEAT_COST * is_repeat
         if isinstance(node, Constant):
             return _CONSTANT_COST
         if isinstance(node, Number):
@@ -36,7 +39,7 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
         if operator in _FUNCTIONS:
             if operator in _TRANSCENDENTAL:
                 nats, nested = nats + nested * _NESTING_COST, nested + 1
-            if OPERATORS[operator].domain is Domain.ANGLE and _ends_in_constant(first):
+            if OPERATORS[operator].domain is Domain.ANGLE and _has_rate_and_phase(first):
                 nats -= _PHASE_REBATE
             return nats + layers * _LAYER_COST + cost(first, layers + 1, nested)
         if _ends_in_constant(node):
@@ -59,6 +62,13 @@ def _ends_in_constant(node: Node) -> bool:
         and node.operator in _SUMS
         and isinstance(node.arguments[1], Constant)
     )
+
+
+def _has_rate_and_phase(angle: Node) -> bool:
+    match angle:
+        case Apply("+", (Apply("*", (Constant(), Variable())), Constant())):
+            return True
+    return False
 
 
 def _is_nested_polynomial(first: Node, last: Node) -> bool:

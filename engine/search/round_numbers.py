@@ -12,6 +12,7 @@ _MOST_STANDARD_ERRORS = 2.5
 _CHANCE = 0.025
 # Errors below this share of a value come from the arithmetic, and are not to be trusted.
 _FINEST_ERROR = 1e-10
+_POWER_BOTTOMS = ((1, 0.15), (2, 0.5), (3, 4), (4, 4))  # each with its rarity
 _PI = Number(math.pi)
 # Each with its cost: as rare as a fraction whose top times bottom is that.
 _IRRATIONALS: tuple[tuple[float, Node, int], ...] = (
@@ -84,7 +85,7 @@ def round_scale(value: float, error: float, is_inner: bool) -> float | None:
 def round_power(value: float, error: float) -> float | None:
     """As `round_scale`, for an exponent."""
     error = max(error, _FINEST_ERROR)
-    for bottom, rarity in ((1, 0.15), (2, 0.5), (3, 4), (4, 4)):
+    for bottom, rarity in _POWER_BOTTOMS[: 4 if abs(value) < 2 else 2]:
         near = round(value * bottom) / bottom
         gap = abs(value - near)
         if gap <= _MOST_STANDARD_ERRORS * error and 2 * max(gap, error) * rarity < _CHANCE:

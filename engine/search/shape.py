@@ -111,7 +111,7 @@ def product(scale: float, factors: Iterable[Factor], free: bool = True) -> Term:
         if not loose and power % 1:
             # Only round powers are fixed, or a fitted one would come for nothing.
             twelfths = power * 12
-            loose = not abs(math.remainder(twelfths, 1)) < 1e-9
+            loose = not abs(math.remainder(twelfths, 1 if abs(power) < 2 else 6)) < 1e-9
             factor = Factor(base, power := power if loose else round(twelfths) / 12, loose)
         if power == 0 and not loose:
             continue

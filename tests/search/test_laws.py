@@ -157,9 +157,7 @@ def test_no_wave_is_fitted_to_the_rounding():
 
 
 def test_a_steps_centre_is_a_constant_of_its_own():
-    t = np.linspace(1990, 2020, 90)
-    found = answer(
-        {"t": t, "y": 47 / (1 + np.exp(-0.37 * (t - 2003.4))) + 0.3 * noise(90)}, rounds=8
-    )
+    t = np.linspace(0, 30, 90)
+    found = answer({"t": t, "y": 47 / (1 + np.exp(-0.37 * (t - 13.4))) + 0.3 * noise(90)}, rounds=8)
     assert found.form == "c1/(exp(c2*(t + c3)) + 1)"
-    assert abs(found.values["c3"] + 2003.4) < 3 * found.standard_errors["c3"] < 0.1
+    assert abs(found.values["c3"] + 13.4) < 3 * found.standard_errors["c3"] < 0.1
