@@ -8,14 +8,14 @@ Each result goes to the log at once, and the same command carries on from there.
 import argparse
 import json
 import statistics
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 
-from benchmarks.recovery.contestants import Operon, Srtui
+from benchmarks.recovery.contestants import Mix, Operon, Srtui
 from benchmarks.recovery.laws import read_suite
 from benchmarks.recovery.scoring import is_law, r_squared
 
-CONTESTANTS = {contestant.name: contestant for contestant in (Srtui, Operon)}
+CONTESTANTS = {contestant.name: contestant for contestant in (Srtui, Operon, Mix)}
 
 
 def compete(contestant, law, noise, options):
@@ -41,16 +41,17 @@ def compete(contestant, law, noise, options):
     return result | {"r2": r_squared(pick, law, options.seed)}
 
 
-def summary(suite, noise, ours, theirs):
-    """A row of the table. Times are medians over the laws that both recover."""
-    shared = [pair for pair in zip(ours, theirs, strict=True) if all(r["recovered"] for r in pair)]
+def summary(suite, noise, sides):
+    """A row of the table. Times are medians over the laws that every side recovers."""
+    by_law = zip(*sides, strict=True)
+    shared = [all(result["recovered"] for result in results) for results in by_law]
     cells = [suite, f"{noise:.0%}" if noise else "none"]
-    for results in (ours, theirs):
+    for results in sides:
         count = sum(result["recovered"] for result in results)
+        times = [result["time_to_law"] for result in compress(results, shared)]
         cells.append(f"{count} of {len(results)} ({count / len(results):.0%})")
-    for results in zip(*shared, strict=True):
-        cells.append(f"{statistics.median(r['time_to_law'] for r in results):.3f} s")
-    cells += [f"{statistics.mean(r['r2'] for r in results):.4f}" for results in (ours, theirs)]
+        cells.append(f"{statistics.median(times):.3f} s" if times else "")
+        cells.append(f"{statistics.mean(result['r2'] for result in results):.4f}")
     return f"| {' | '.join(cells)} |"
 
 
@@ -58,7 +59,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", metavar="SUITE.json[:NOISE]")
     parser.add_argument("--log", type=Path, required=True)
-    parser.add_argument("--only", choices=CONTESTANTS, help="run one side, and print no table")
+    parser.add_argument("--sides", nargs="+", choices=CONTESTANTS, default=["srtui", "Operon"])
+    parser.add_argument("--laws", nargs="+", metavar="NAME", help="only these")
     parser.add_argument("--seconds", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
@@ -75,15 +77,14 @@ def main():
                 print(json.dumps([key, logged[key]]), file=log)
         return logged[key]
 
-    print("| Suite | Noise | srtui | Operon | Our time | Its time | Our R² | Its R² |")
-    print("|---|---|---|---|---|---|---|---|")
+    titles = [title for name in options.sides for title in (name, "Time", "R²")]
+    print(f"| Suite | Noise | {' | '.join(titles)} |\n|{'---|' * (len(titles) + 2)}")
     for given in options.suites:
         path, _, level = given.partition(":")
         suite, noise = Path(path).stem, float(level or 0)
-        names = [options.only] if options.only else CONTESTANTS
-        results = [[result(name, suite, law, noise) for name in names] for law in read_suite(path)]
-        if not options.only:
-            print(summary(suite, noise, *zip(*results, strict=True)), flush=True)
+        laws = [law for law in read_suite(path) if not options.laws or law.name in options.laws]
+        results = [[result(name, suite, law, noise) for name in options.sides] for law in laws]
+        print(summary(suite, noise, list(zip(*results, strict=True))), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,19 +9,32 @@ import sympy
 
 class Srtui:
     name = "srtui"
+    model = None
     drops_idle_constants = False
 
     @staticmethod
     def small_budgets(seconds):
         return [{"seconds": 2.0**power} for power in range(-7, 10) if 2.0**power < seconds]
 
-    @staticmethod
-    def fit(x, y, noise, jobs, seed, seconds):
+    @classmethod
+    def fit(cls, x, y, noise, jobs, seed, seconds):
         from srtui import SymbolicRegressor
 
         began = time.perf_counter()
-        fit = SymbolicRegressor(max_time=seconds, n_jobs=jobs, random_state=seed).fit(x, y)
+        settings = {"max_time": seconds, "n_jobs": jobs, "random_state": seed}
+        fit = SymbolicRegressor(model=cls.model, **settings).fit(x, y)
         return time.perf_counter() - began, [fit.sympy()]
+
+
+class Mix(Srtui):
+    """The search beside the default language model for a CPU."""
+
+    name = "mix"
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+    @staticmethod
+    def small_budgets(seconds):
+        return []
 
 
 class Operon:

@@ -12,7 +12,12 @@ TEST_ROWS = 2000
 
 
 def read_suite(path):
-    return [Law(entry) for entry in json.loads(Path(path).read_text())]
+    """A list of laws, or a mapping from the name of a CSV file beside it to that table's law."""
+    entries = json.loads(Path(path).read_text())
+    if isinstance(entries, dict):
+        known = {name: entry for name, entry in entries.items() if entry["formula"]}
+        return [TableLaw(Path(path).with_name(f"{name}.csv"), known[name]) for name in known]
+    return [Law(entry) for entry in entries]
 
 
 class Law:
@@ -49,16 +54,34 @@ class Law:
     def _random(self, seed, purpose):
         return np.random.default_rng([seed, purpose, zlib.crc32(self.name.encode())])
 
-    def _rows(self, ranges, count, on_grid, random):
-        if on_grid:
-            side = round(count ** (1 / len(ranges)))
-            axes = [np.linspace(low, high, side) for low, high, *_ in ranges.values()]
-            x = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
-        else:
-            x = np.column_stack([_draw(random, count, *spec) for spec in ranges.values()])
+    def _inputs(self, ranges, count, on_grid, random):
+        if not on_grid:
+            return np.column_stack([_draw(random, count, *spec) for spec in ranges.values()])
+        side = round(count ** (1 / len(ranges)))
+        axes = [np.linspace(low, high, side) for low, high, *_ in ranges.values()]
+        return np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
+
+    def _rows(self, *how):
+        x = self._inputs(*how)
         with np.errstate(all="ignore"):
             y = np.broadcast_to(self._function(*x.T), len(x)).astype(float)
         return x[np.isfinite(y)], y[np.isfinite(y)]
+
+
+class TableLaw(Law):
+    """The law of a table whose last column is its target. Fresh rows lie between its own."""
+
+    def __init__(self, path, entry):
+        variables = dict.fromkeys(entry["inputs"])
+        super().__init__({"name": path.stem, "formula": entry["formula"], "variables": variables})
+        self._table = np.loadtxt(path, delimiter=",", skiprows=1)
+
+    def training_rows(self, noise, seed):
+        return self._table[:, :-1], self._table[:, -1], 0.0
+
+    def _inputs(self, ranges, count, on_grid, random):
+        first, second = random.choice(self._table[:, :-1], (2, count))
+        return first + (second - first) * random.random((count, 1)) ** 3
 
 
 def _draw(random, count, low, high, *words):

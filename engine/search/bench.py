@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -20,6 +21,7 @@ from srtui.engine.search.shape import (
     Factor,
     Shape,
     Term,
+    has_free_power,
     inputs_for,
     key_of_shape,
     product,
@@ -49,6 +51,11 @@ class Trial:
     @cached_property
     def key(self) -> str:
         return key_of_shape(self.shape)
+
+
+def unless_out_of_range() -> AbstractContextManager[None]:
+    """Python's floats raise where NumPy's turn infinite. Such a shape is of no use."""
+    return suppress(ArithmeticError, np.linalg.LinAlgError)
 
 
 class Bench:
@@ -111,7 +118,7 @@ class Bench:
             return None
         error = max(weighing.typical(fit.error), self.problem.finest / 2)
         errors = (fit.standard_errors[name] for name in starts)
-        if any("?" in term.key for term in shape):
+        if any(has_free_power(term.key) for term in shape):
             form = complexity(skeleton, fit.values, len(self.inputs))
         form += DIGIT_SHARE * fit.strain
         values = [fit.values[name] for name in starts]

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from random import Random
+from typing import TypeAlias
 
 import numpy as np
 
 from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Domain
 from srtui.engine.search.bench import Bench
+from srtui.engine.search.look_alikes import beginning_as, first_change
 from srtui.engine.search.shape import (
     BRACKET,
     Call,
@@ -24,19 +27,21 @@ from srtui.engine.search.shape import (
     swapped,
     times,
 )
-from srtui.engine.search.spots import Spot, spots, with_free_powers
+from srtui.engine.search.spots import Spot, calls_of, spots, with_free_powers
 
 _ONE = constant(1.0)
 _POWERS = (-1, -1, 1, 1, -0.5, 0.5, -2, 2, -1.5, 1.5, 3, -3, 4, -4)
 _FUNCTIONS = [name for name in FUNCTIONS if name not in ("sqrt", "cbrt", "log10")]
 _FUNCTION_ODDS = [math.exp(-0.8 * OPERATORS[name].cost) for name in _FUNCTIONS]
+# Whole shapes, or terms to be scaled like the one whose place they take.
+Edited: TypeAlias = Iterator[Term | Shape]
 
 
 class Editor:
     def __init__(self, bench: Bench, random: Random) -> None:
         self._bench, self._random = bench, random
         self._names: Sequence[str] = ()
-        self._edits: dict[Callable[[Spot], Iterator[Term | Shape]], float] = {
+        self._edits: dict[Callable[[Spot], Edited], float] = {
             self._change_power: 3,
             self._step_power: 2,
             self._swap_input: 1,
@@ -105,10 +110,9 @@ class Editor:
             return times(self._input(), self._input(self._random.choice([1, -1])))
         return bracket([self._input(), scaled(self._input(), -1)])
 
-    def _change_power(self, spot: Spot) -> Iterator[Term | Shape]:
-        for (base, power, _), rest in self._factor(
-            spot.term, Call if self._random.random() < 0.7 else tuple
-        ):
+    def _change_power(self, spot: Spot) -> Edited:
+        kind = Call if self._random.random() < 0.7 else tuple
+        for (base, power, _), rest in self._factor(spot.term, kind):
             yield times(rest, product(1.0, [Factor(base, power, free=True)]))
             new = self._random.choice(_POWERS)
             if isinstance(base, Call) and base.name == BRACKET and not base.argument[-1].factors:
@@ -118,21 +122,21 @@ class Editor:
             else:
                 yield times(rest, product(1.0, [Factor(base, new)]))
 
-    def _step_power(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _step_power(self, spot: Spot) -> Edited:
         yield times(spot.term, self._input(self._random.choice([1, -1, 1, -1, 2, -2, 0.5, -0.5])))
 
-    def _swap_input(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _swap_input(self, spot: Spot) -> Edited:
         for factor, rest in self._factor(spot.term, Input):
             yield times(rest, self._input(factor.power))
 
-    def _drop_factor(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _drop_factor(self, spot: Spot) -> Edited:
         for factor, rest in self._factor(spot.term):
             yield rest
             if isinstance(factor.base, Call):
                 yield with_free_powers(self._bench, rest, self._names)
                 yield times(rest, bracket(factor.base.argument, factor.power))
 
-    def _swap_function(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _swap_function(self, spot: Spot) -> Edited:
         for (base, power, _), rest in self._factor(spot.term, Call):
             assert isinstance(base, Call)
             name = self._random.choices(_FUNCTIONS, _FUNCTION_ODDS)[0]
@@ -141,55 +145,16 @@ class Editor:
             yield times(rest, called(name, base.argument, power))
             function = self._function_of(bracket(varying), name)
             yield times(rest, bracket([function], power))
-            offset = bracket(
-                [function, constant(self._random.choice([1, -1]))], self._random.choice([1, -1])
-            )
-            yield times(rest, offset)
+            offset, side = self._random.choice([1, -1]), self._random.choice([1, -1])
+            yield times(rest, bracket([function, constant(offset)], side))
 
-    def _look_alike(self, spot: Spot) -> Iterator[Term | Shape]:
-        """Take a factor that begins as 1 + z, and put in another that begins so."""
+    def _look_alike(self, spot: Spot) -> Edited:
         for (base, power, _), rest in self._factor(spot.term, Call):
-            assert isinstance(base, Call)
-            *others, last = base.argument
-            if base.name == BRACKET and not last.factors and last.scale:
-                z = [scaled(term, power / last.scale) for term in others]
-            elif base.name == "exp":
-                z = list(base.argument)
-            elif base.name == "cos":
-                z = [scaled(bracket(base.argument, 2), -power / 2)]
-            else:
-                continue
-            for other in self._random.sample(
-                options := list(self._beginning_as(z)), min(3, len(options))
-            ):
-                yield times(rest, other)
+            if isinstance(base, Call) and (change := first_change(base, power)):
+                options = list(beginning_as(change, self._random.choice(_POWERS)))
+                yield from (times(rest, other) for other in self._random.sample(options, 3))
 
-    def _beginning_as(self, z: list[Term]) -> Iterator[Term]:
-        def by(factor: float) -> Term:
-            return scaled(bracket(z), factor)
-
-        yield called("exp", z)
-        yield bracket([_ONE, by(1 / (power := self._random.choice(_POWERS)))], power)
-        yield times(bracket([called("exp", [by(2)]), constant(-1.0)]), bracket([by(1)], -1))
-        yield times(bracket([called("exp", [by(-2)]), constant(-1.0)], -1), by(1))
-        yield bracket([called("exp", [by(-2)]), _ONE], -1)
-        yield times(called("log", [_ONE, by(-2)]), bracket([by(1)], -1))
-        if len(z) > 1 or not z[0].scale:
-            return
-        # Where z is a square, so is the first bend of an even function.
-        halves = [Factor(f.base, f.power / 2, f.free) for f in z[0].factors]
-        root, falls = product(math.sqrt(abs(z[0].scale)), halves), z[0].scale < 0
-        yield called("cos" if falls else "cosh", [scaled(root, math.sqrt(2))])
-        for name, bend in (
-            (("sin", 6), ("tanh", 3), ("atan", 3))
-            if falls
-            else (("asin", 6), ("tan", 3), ("sinh", 6))
-        ):
-            yield times(called(name, [scaled(root, math.sqrt(bend))]), bracket([root], -1))
-        if falls:
-            yield times(called("sin", [scaled(root, math.sqrt(3))], 2), bracket([root], -2))
-
-    def _wrap_inputs(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _wrap_inputs(self, spot: Spot) -> Edited:
         """Some factors u become f(u), where f may begin as u does."""
         inside = [f for f in spot.term.factors if self._random.random() < 0.6]
         if not inside:
@@ -199,10 +164,10 @@ class Editor:
         argument = product(1.0, [Factor(f.base, f.power / (power or 1), f.free) for f in inside])
         function = self._function_of(argument)
         yield times(rest, bracket([function], power))
-        if function.key.startswith(("{exp", "{cos")):
+        if any(call.name in ("exp", "cos") for call, _, _ in calls_of(function)):
             yield times(rest, bracket([function, constant(-1.0)], power))
 
-    def _wrap_sum(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _wrap_sum(self, spot: Spot) -> Edited:
         whole = bracket(spot.terms)
         if len(spot.terms) > 1:
             power = self._random.choice([0.5, -1, 2, -0.5])
@@ -214,7 +179,7 @@ class Editor:
         offset = constant(0.1 * float(np.median(self._bench.probe(inner))))
         yield spot.rebuild([scaled(bracket([inner, offset], power), 1.0)])
 
-    def _shift_input(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _shift_input(self, spot: Spot) -> Edited:
         """An input x becomes x + c or x + c·z, here or everywhere."""
         for (base, power, free), rest in self._factor(spot.term, Input):
             own = product(1.0, [Factor(base)], False)
@@ -225,23 +190,13 @@ class Editor:
                 yield spot.holding(times(scaled(rest, math.nan), bracket(shifted, power, free)))
                 continue
             yield times(rest, bracket(shifted, power, free))
+            yield remade(spot.shape, partial(_substituted, base, shifted))
 
-            def everywhere(
-                term: Term, base: Input | Call = base, new: list[Term] = shifted
-            ) -> Term:
-                moved = [bracket(new, f.power, f.free) for f in term.factors if f.base == base]
-                return times(
-                    product(term.scale, [f for f in term.factors if f.base != base]), *moved
-                )
-
-            yield remade(spot.shape, everywhere)
-
-    def _add_constant(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _add_constant(self, spot: Spot) -> Edited:
         if spot.terms[-1].factors:
             size = float(np.median(np.abs(self._bench.probe(bracket(spot.terms)))))
-            yield spot.rebuild(
-                [*spot.terms, constant(self._random.choice([0.01 * size, math.nan]))]
-            )
+            start = self._random.choice([0.01 * size, math.nan])
+            yield spot.rebuild([*spot.terms, constant(start)])
         for (base, power, free), rest in self._factor(spot.term, Call):
             own = product(1.0, [Factor(base, abs(power), free)])
             offset = scaled(self._bench.matched(_ONE, own), self._random.choice([-0.2, 0.2, 1]))
@@ -251,7 +206,7 @@ class Editor:
                 offset = scaled(self._bench.matched(_ONE, own), self._random.choice([-0.05, 0.3]))
                 yield times(rest, bracket([own, offset], -1))
 
-    def _times_function(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _times_function(self, spot: Spot) -> Edited:
         function = self._function_of(self._piece(spot.shape))
         if math.isfinite(float(self._bench.probe(function)[0])):
             grown = times(spot.term, bracket([function], self._random.choice([1, 1, 1, -1, 2])))
@@ -260,51 +215,39 @@ class Editor:
         else:
             yield spot.holding(times(scaled(spot.term, math.nan), function))
 
-    def _add_relative(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _add_relative(self, spot: Spot) -> Edited:
         """Add a term that is much like one already there."""
         for (base, power, _), rest in self._factor(spot.term):
             if isinstance(base, Call) and base.name != BRACKET:
                 rate = self._random.choice([0.2, 0.5, 2, 3, 5])
-                other = times(
-                    rest, called(base.name, [scaled(t, rate) for t in base.argument], power)
-                )
+                changed = called(base.name, [scaled(t, rate) for t in base.argument], power)
             else:
-                other = times(
-                    rest,
-                    product(
-                        1.0,
-                        [
-                            Factor(
-                                base,
-                                power * self._random.choice([0.5, 2]),
-                                self._random.random() < 0.5,
-                            )
-                        ],
-                    ),
-                )
-            other = scaled(self._bench.matched(other, spot.term), 0.1)
+                multiple, is_free = self._random.choice([0.5, 2]), self._random.random() < 0.5
+                changed = product(1.0, [Factor(base, power * multiple, is_free)])
+            other = scaled(self._bench.matched(times(rest, changed), spot.term), 0.1)
             yield spot.holding(spot.term, other)
             yield spot.holding(spot.term, with_free_powers(self._bench, other, self._names))
 
-    def _free_powers(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _free_powers(self, spot: Spot) -> Edited:
         yield spot.holding(with_free_powers(self._bench, spot.term, self._names))
 
-    def _move_factor(self, spot: Spot) -> Iterator[Term | Shape]:
+    def _move_factor(self, spot: Spot) -> Edited:
         """Share a factor with the other terms, or leave it to some of the terms in a bracket."""
+        matched = self._bench.matched
         for factor, rest in self._factor(spot.term):
             own = product(1.0, [factor])
             if len(spot.terms) > 1:
-                shared = (
-                    t if t is spot.term else self._bench.matched(times(t, own), t)
-                    for t in spot.terms
-                )
-                yield spot.rebuild(shared)
+                others = swapped(spot.terms, spot.place)
+                yield spot.rebuild([spot.term, *(matched(times(t, own), t) for t in others)])
             for (base, power, free), outside in self._factor(rest, Call):
                 assert isinstance(base, Call)
                 place = self._random.randrange(len(base.argument))
                 inner = base.argument[place]
                 moved = bracket([own], self._random.choice([1 / (power or 1), 1, -1]))
-                terms = swapped(
-                    base.argument, place, self._bench.matched(times(inner, moved), inner)
-                )
+                terms = swapped(base.argument, place, matched(times(inner, moved), inner))
                 yield times(outside, called(base.name, terms, power, free))
+
+
+def _substituted(base: Input | Call, new: list[Term], term: Term) -> Term:
+    others = product(term.scale, [factor for factor in term.factors if factor.base != base])
+    return times(others, *(bracket(new, f.power, f.free) for f in term.factors if f.base == base))

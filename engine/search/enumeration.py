@@ -14,7 +14,7 @@ from srtui.engine.arrays import Floats, Integers, Mask
 from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Domain
 from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import Columns, term_values
-from srtui.engine.search.shape import Term, bracket, called, constant, scaled, times
+from srtui.engine.search.shape import Term, bracket, called, constant, has_call, scaled, times
 
 _PROBE_ROWS, _HIGHEST_COST = 8, 20
 _INPUT_COST, _SUM_COST, _NESTING_COST = 2, 2, 2
@@ -88,7 +88,7 @@ class Enumeration:
     def kinds(self) -> Kinds:
         steps = self._table[_STEP]
         is_factor = _IS_SUM[steps] | (_IS_CALL[steps] & ~_IS_EXP[steps])
-        is_factor[: len(self._leaves)] = ["(" in leaf.key for leaf in self._leaves]
+        is_factor[: len(self._leaves)] = [has_call(leaf.key) for leaf in self._leaves]
         is_plain_sum = _IS_SUM[steps] & (self._table[_CALLS] == 0)
         is_simple = (
             self.costs[self._table[_LEFT]] <= 2 * _INPUT_COST + _IS_SUM[steps[self._table[_LEFT]]]

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, count, islice
 from random import Random
-
-import numpy as np
 
 from srtui.engine.noise import Weighing
 from srtui.engine.problem import Problem
 from srtui.engine.search.archive import cost_of
-from srtui.engine.search.bench import Bench, Trial
+from srtui.engine.search.bench import Bench, Trial, unless_out_of_range
 from srtui.engine.search.edits import Editor
 from srtui.engine.search.focus import Focus
 from srtui.engine.search.frames import cut_frame
@@ -52,8 +49,7 @@ class Explorer:
     def steps(self) -> Iterator[bool]:
         """Never ends. Gives True after each piece of work, and False within one."""
         for turn in self._turns():
-            # Python's floats raise where NumPy's turn infinite. Such a shape is of no use.
-            with suppress(ArithmeticError, np.linalg.LinAlgError):
+            with unless_out_of_range():
                 for _ in turn:
                     yield False
             self._scanner.best = self.keeper.best

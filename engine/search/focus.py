@@ -24,7 +24,7 @@ from srtui.engine.search.shape import (
 )
 from srtui.engine.search.spots import spots
 
-MOST_INPUTS = 10  # in one bank
+_MOST_INPUTS = 10  # in one bank
 _MOST_IN_A_LINE = 22
 _KEPT_LIBRARIES = 6
 _BINS = 6
@@ -42,11 +42,9 @@ class Focus:
         }
         wanted = set(distinct.values()) or {next(iter(bench.columns))}
         self._names = [name for name in bench.columns if name in wanted]
-        ranks = np.argsort(
-            np.argsort([bench.columns[name] for name in self._names], axis=1), axis=1
-        )
-        self._bins = ranks * _BINS // len(bench.target)
-        self.general = Library(bench, self._likeliest(set(), bench.target, MOST_INPUTS))
+        order = np.argsort([bench.columns[name] for name in self._names], axis=1)
+        self._bins = np.argsort(order, axis=1) * _BINS // len(bench.target)
+        self.general = Library(bench, self._likeliest(set(), bench.target, _MOST_INPUTS))
         self.for_plain_fits = self._likeliest(
             set(), bench.target, min(_MOST_IN_A_LINE, len(bench.target) // 2)
         )
@@ -54,19 +52,19 @@ class Focus:
     def for_shape(self, shape: Shape, weights: Floats) -> Library:
         """Of its own inputs, those and the likeliest others, or all that a bank can hold."""
         used, draw = inputs_of(shape), self._random.random()
-        if len(self._names) <= 3 or (draw < 0.5 and len(self._names) <= MOST_INPUTS):
+        if len(self._names) <= 3 or (draw < 0.5 and len(self._names) <= _MOST_INPUTS):
             return self.general
         residual = (self._bench.target - self._bench.predict(shape)) * weights
         return self._kept(
-            self._likeliest(used, residual, min(len(used) + (draw < 0.7) * 2 or 3, MOST_INPUTS))
+            self._likeliest(used, residual, min(len(used) + (draw < 0.7) * 2 or 3, _MOST_INPUTS))
         )
 
     def for_piece(self, piece: Shape) -> Library:
         """To replace it. The fewer its inputs, the deeper a bank of them goes."""
         if self._random.random() < 0.4 and (library := self.on_parts(piece, piece)):
             return library
-        used = inputs_of(piece)
-        if not used or len(used) > MOST_INPUTS or self._random.random() < 0.25:
+        used = inputs_of(piece).intersection(self._names)
+        if not used or len(used) > _MOST_INPUTS or self._random.random() < 0.25:
             return self.general
         return self._kept(tuple(name for name in self._names if name in used))
 
@@ -104,7 +102,7 @@ class Focus:
             for n in self._names
             if n in wanted and (n not in inside or self._random.random() < share)
         ]
-        return Library(self._bench, names[:MOST_INPUTS], parts)
+        return Library(self._bench, names[:_MOST_INPUTS], parts)
 
     def _likeliest(self, used: set[str], residual: Floats, count: int) -> tuple[str, ...]:
         """Those used, then those along which the residual, or its size, changes most."""

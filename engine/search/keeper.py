@@ -12,7 +12,15 @@ from srtui.engine.ranking import length_of
 from srtui.engine.search.archive import Archive, cost_of
 from srtui.engine.search.bench import Bench, Trial
 from srtui.engine.search.poles import has_false_pole
-from srtui.engine.search.shape import Call, Shape, key_of_shape, loosened
+from srtui.engine.search.shape import (
+    CONSTANT_KEY,
+    Call,
+    Shape,
+    has_call,
+    has_free_power,
+    key_of_shape,
+    loosened,
+)
 from srtui.engine.search.spots import spots, with_free_powers
 from srtui.engine.search.tidy import simplifications, snappable, tidied
 
@@ -52,9 +60,8 @@ class Keeper:
                     self.crown(trial)
 
     def offer(self, shape: Shape, weighing: Weighing, depth: int = 0) -> None:
-        if self._is_new(shape) and (
-            trial := self._bench.fit(shape, weighing, hopeless=self.archive.hopeless)
-        ):
+        bench, hopeless = self._bench, self.archive.hopeless
+        if self._is_new(shape) and (trial := bench.fit(shape, weighing, hopeless=hopeless)):
             self._follow_up(trial, depth)
 
     def reject(self, rejected: Sequence[Trial]) -> None:
@@ -63,7 +70,8 @@ class Keeper:
             self._tries.clear()
             self._starts.clear()
         self._rejected = [(trial, self._bench.predict(trial.shape)) for trial in rejected]
-        self.archive.keep(lambda trial: not self._is_rejected(trial) or trial.key == "~")
+        # The constant stays, so that there is always something to build on.
+        self.archive.keep(lambda trial: not self._is_rejected(trial) or trial.key == CONSTANT_KEY)
         self.leaders = [trial for trial in self.leaders if not self._is_rejected(trial)]
         self._tidied.clear()
         for trial in sorted(self.archive.trials, key=lambda trial: trial.length)[:3]:
@@ -75,7 +83,7 @@ class Keeper:
         self._tidied.add(trial.key)
         trial = bench.polished(trial)
         longest = self.archive.widest + 15
-        is_plain = "(" not in trial.key  # as a line in many inputs is
+        is_plain = not has_call(trial.key)  # as a line in many inputs is
         if cost_of(trial) < longest or is_plain or trial.error <= problem.finest:
             trial = tidied(bench, trial, thorough=False)
         # So close a fit may well end the run, and must be fit to show.
@@ -107,17 +115,17 @@ class Keeper:
         bench, archive = self._bench, self.archive
         if self._is_rejected(trial) and archive.trials:
             return
-        lag, has_free_power = archive.lag(trial), "?" in trial.key
+        lag, is_relaxed = archive.lag(trial), has_free_power(trial.key)
         archive.add(trial)
         if self._may_lead(trial):
             self.crown(trial)
         if cost_of(trial) > archive.widest + 15 and lag > -1:
             return
-        is_near = lag < (_ROUNDED_WITHIN if has_free_power and depth < 2 else _SIMPLIFIED_WITHIN)
+        is_near = lag < (_ROUNDED_WITHIN if is_relaxed and depth < 2 else _SIMPLIFIED_WITHIN)
         if is_near and depth < 6:
             for simpler in islice(simplifications(bench, trial, doubt=15), 3):
                 self.offer(simpler, trial.weighing, depth + 1)
-        if lag < -_RELAXED_AHEAD and depth < 3 and not has_free_power and len(self._names) > 1:
+        if lag < -_RELAXED_AHEAD and depth < 3 and not is_relaxed and len(self._names) > 1:
             everywhere = spots(loosened(trial.shape))
             for spot in everywhere if len(everywhere) <= 5 else ():
                 relaxed = spot.holding(with_free_powers(bench, spot.term, self._names))
@@ -125,33 +133,27 @@ class Keeper:
 
     def _may_lead(self, trial: Trial) -> bool:
         """Whether it would be the best, or nearly, with its constants snapped."""
-        if self.best is None:
+        best, problem = self.best, self._bench.problem
+        if best is None:
             return True
-        gap, constants = trial.length - self.best.length, len(trial.standard_errors)
+        gap, constants = trial.length - best.length, len(trial.standard_errors)
         if gap > 5 + 20 * constants or (trial.key in self._tidied and gap > -0.1):
             return False
-        if self.best.error <= self._bench.problem.finest and cost_of(trial) > 2 * cost_of(
-            self.best
-        ):
+        if best.error <= problem.finest and cost_of(trial) > 2 * cost_of(best):
             return False
         spared = snappable(trial)
-        hope = length_of(
-            trial.error, constants - spared, trial.complexity - spared, self._bench.problem
-        )
-        return hope < self.best.length + 4
+        hope = length_of(trial.error, constants - spared, trial.complexity - spared, problem)
+        return hope < best.length + 4
 
     def _is_rejected(self, trial: Trial) -> bool:
-        bench = self._bench
+        bench, problem = self._bench, self._bench.problem
         for rejected, curve in self._rejected:
             extra = len(trial.standard_errors) - len(rejected.standard_errors)
-            equal, idle = curve_margins(
-                max(rejected.error, bench.problem.finest), extra, bench.problem
-            )
+            equal, idle = curve_margins(max(rejected.error, problem.finest), extra, problem)
             if abs(trial.error - rejected.error) <= idle:
-                gap = root_mean_square(
-                    (bench.predict(trial.shape) - curve) * rejected.weighing.weights
-                )
-                if gap <= (idle if cost_of(trial) >= cost_of(rejected) else equal):
+                gaps = (bench.predict(trial.shape) - curve) * rejected.weighing.weights
+                is_padded = cost_of(trial) >= cost_of(rejected)
+                if root_mean_square(gaps) <= (idle if is_padded else equal):
                     return True
         return False
 

@@ -29,7 +29,7 @@ from srtui.engine.search.spots import Spot, calls_of, spots
 
 def rewrites(shape: Shape) -> Iterator[Shape]:
     for terms, rebuild in sums_in(shape):
-        if any("{(" in term.key for term in terms):
+        if any(call.name == BRACKET for term in terms for call in _calls(term)):
             yield from map(rebuild, expansions(terms))
         if len(terms) > 1:
             yield from map(rebuild, _factored(terms))
@@ -44,6 +44,10 @@ def rewrites(shape: Shape) -> Iterator[Shape]:
             for equal in _identities(base, factor.power) if not factor.free else ():
                 changed = spot.holding(times(rest, equal))
                 yield next(expansions(changed), changed)
+
+
+def _calls(term: Term) -> list[Call]:
+    return [factor.base for factor in term.factors if isinstance(factor.base, Call)]
 
 
 def _identities(call: Call, power: float) -> Iterator[Term]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from srtui.engine.arrays import Floats
 from srtui.engine.search.bank import Bank, base_of, joined
 from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import log_sizes
@@ -120,15 +121,8 @@ def power_of(bench: Bench, term: Term, power: float, step: float) -> Term:
 
 
 def ratios(opening: Opening, bank: Bank, reach: Reach) -> Iterator[Shape]:
-    """y = P/(1 + Q) is linear as y = P - y·Q. Entry 0 of the bank is the constant."""
-    size = np.abs(opening.target).max() or 1.0
-    below = Bank(
-        -bank.values[1:] * opening.target / size,
-        bank.sizes[1:] * size,
-        bank.costs[1:],
-        lambda entry: bank.describe(entry + 1),
-    )
-    both = joined([bank, below])
+    """y = P/(1 + Q) is linear as y = P - y·Q."""
+    both = _with_denominators(bank, opening.target)
     for subset in best_subsets(both, opening.target, opening.weights, opening.others, reach):
         yield from _ratio(opening, both, len(bank), subset)
 
@@ -138,13 +132,10 @@ def ladder(opening: Opening, bank: Bank) -> Iterator[Shape]:
     target, weights = opening.target, opening.weights
     most = min(len(target) - 3, 14)
     found: dict[int, tuple[float, Subset]] = {}
-    size = np.abs(target).max() or 1.0
-    both = joined(
-        [bank, Bank(-bank.values * target / size, bank.sizes * size, bank.costs, bank.describe)]
-    )
+    size, both = np.abs(target).max() or 1.0, _with_denominators(bank, target)
     for above in range(1, min(most, len(bank), 10) + 1):
         for below in range(min(most - above + 1, len(bank), 7)):
-            entries = (*range(above), *range(len(bank) + 1, len(bank) + 1 + below))
+            entries = (*range(above), *range(len(bank), len(bank) + below))
             base = base_of(both.values[list(entries)].T * weights[:, None])
             left = float(np.linalg.norm(base.without(target * weights / size)))
             if left < found.get(len(entries), (np.inf,))[0]:
@@ -155,6 +146,13 @@ def ladder(opening: Opening, bank: Bank) -> Iterator[Shape]:
         if left < previous / 2 and previous > 1e-12:
             yield from _ratio(opening, both, len(bank), subset)
         previous = left
+
+
+def _with_denominators(bank: Bank, target: Floats) -> Bank:
+    """The bank, and then -y times each entry but the first, which is the constant."""
+    size = np.abs(target).max() or 1.0
+    values, sizes = -bank.values[1:] * target / size, bank.sizes[1:] * size
+    return joined([bank, Bank(values, sizes, bank.costs[1:], lambda k: bank.describe(k + 1))])
 
 
 def _ratio(opening: Opening, bank: Bank, first_below: int, subset: Subset) -> Iterator[Shape]:

@@ -15,6 +15,7 @@ from srtui.engine.arrays import Floats
 from srtui.engine.formula.operators import OPERATORS
 
 BRACKET = ""  # the name of the call that only groups a sum
+CONSTANT_KEY = "~"  # which sorts last
 _ODD = frozenset({"sin", "tan", "asin", "atan", "sinh", "tanh", "erf", "cbrt"})
 _EVEN = frozenset({"cos", "cosh", "abs"})
 # A constant larger than this stays inside exp, since outside it would be out of a float's range.
@@ -62,8 +63,17 @@ def key_of_shape(shape: Shape) -> str:
     return "+".join([term.key if term.free else f"{term.scale:g}:{term.key}" for term in shape])
 
 
+def has_call(key: str) -> bool:
+    """Of a term or a shape, by its key, which is quicker than walking it."""
+    return "(" in key
+
+
+def has_free_power(key: str) -> bool:
+    return "?" in key
+
+
 def constant(value: float, free: bool = True) -> Term:
-    return Term(value, free, (), "~")
+    return Term(value, free, (), CONSTANT_KEY)
 
 
 def scaled(term: Term, factor: float) -> Term:
@@ -95,7 +105,7 @@ def total(terms: Iterable[Term]) -> Shape:
     for given in terms:
         for term in _opened(given):
             # Two terms with free constants inside only look alike.
-            same = term.factors if "(" in term.key or "?" in term.key else term.key
+            same = term.factors if has_call(term.key) or has_free_power(term.key) else term.key
             if earlier := merged.get(same):
                 scale, free = earlier.scale + term.scale, earlier.free or term.free
                 term = Term(scale, free, term.factors, term.key)
@@ -143,7 +153,7 @@ def product(scale: float, factors: Iterable[Factor], free: bool = True) -> Term:
                 turned = constant(phase.scale - math.copysign(math.pi, phase.scale))
                 scale, kept[place] = -scale, Factor(_call("sin", (*angle, turned)), 1.0, loose)
     kept.sort(key=_factor_key)
-    return Term(scale, free, tuple(kept), "*".join(map(_factor_key, kept)) or "~")
+    return Term(scale, free, tuple(kept), "*".join(map(_factor_key, kept)) or CONSTANT_KEY)
 
 
 def sums_in(shape: Shape, rebuild: Rebuild = total) -> Iterator[tuple[Shape, Rebuild]]:

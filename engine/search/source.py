@@ -11,7 +11,7 @@ from srtui.engine.fit.precompile import precompile
 from srtui.engine.formula.tree import renamed
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Host
-from srtui.engine.search.bench import FINE, Trial
+from srtui.engine.search.bench import FINE, Trial, unless_out_of_range
 from srtui.engine.search.centres import centred
 from srtui.engine.search.explorer import Explorer
 from srtui.engine.search.poles import has_false_pole
@@ -44,12 +44,15 @@ class Search:
             self._begin(problem, self._rows * _ROWS_GROWTH, briefing)
         keeper, bench = self._explorer.keeper, self._explorer.bench
         counted = bench.fits
-        self._hear(briefing)
+        with unless_out_of_range():
+            self._hear(briefing)
         for is_between_tasks in islice(self._steps, _STEPS_A_ROUND):
             yield from self._news(keeper.leaders[:1] if is_between_tasks else [])
             self.fits, counted = self.fits + bench.fits - counted, bench.fits
             yield None
-        yield from self._news([*keeper.leaders[:4], *self._tidy_front()])
+        yield from self._news(keeper.leaders[:4])
+        with unless_out_of_range():
+            yield from self._news(self._tidy_front())
 
     def _begin(self, problem: Problem, rows: int, briefing: Briefing) -> None:
         """A few rows show the main law soonest, and more rows then show what is faint."""
@@ -85,9 +88,8 @@ class Search:
         bench, trials = self._explorer.bench, []
         for candidate in candidates:
             shape = to_shape(candidate.skeleton, candidate.values, bench.inputs)
-            trials.append(
-                bench.fit(shape, bench.problem.gauge.likeliest(bench.predict(shape)), FINE)
-            )
+            weighing = bench.problem.gauge.likeliest(bench.predict(shape))
+            trials.append(bench.fit(shape, weighing, FINE))
         return list(filter(None, trials))
 
     def _tidy_front(self) -> Iterator[Trial]:

@@ -24,7 +24,7 @@ class _Crew:
 
 
 # By process too, since a forked child has none of its parent's threads.
-_idle: dict[tuple[int, int], _Crew] = {}
+_idle: dict[tuple[int, int], tuple[_Crew, threading.Timer]] = {}
 _lock = threading.Lock()
 
 
@@ -66,23 +66,25 @@ def _wait(crew: _Crew, work: Work) -> tuple[Snapshot, list[str]]:
                 return event, problems
 
 
-def _take(key: tuple[int, int], only: object = None) -> _Crew | None:
+def _take(key: tuple[int, int]) -> _Crew | None:
     with _lock:
-        crew = _idle.get(key)
-        return _idle.pop(key) if crew and only in (None, crew.run.latest.work.table) else None
+        crew, timer = _idle.pop(key, (None, None))
+    if timer:
+        timer.cancel()
+    return crew
+
+
+def _dismiss(key: tuple[int, int]) -> None:
+    if crew := _take(key):
+        crew.run.stop()
 
 
 def _keep(key: tuple[int, int], crew: _Crew) -> None:
-    table = crew.run.latest.work.table
-
-    def dismiss() -> None:
-        if _take(key, only=table):  # unless it has had other work since
-            crew.run.stop()
-
-    with _lock:
-        replaced, _idle[key] = _idle.get(key), crew
-    if replaced:
-        replaced.run.stop()
-    timer = threading.Timer(_IDLE_SECONDS, dismiss)
+    timer = threading.Timer(_IDLE_SECONDS, _dismiss, [key])
     timer.daemon = True
-    timer.start()
+    with _lock:
+        is_kept = _idle.setdefault(key, (crew, timer))[0] is crew
+    if is_kept:
+        timer.start()
+    else:  # a fit on another thread has left its own
+        crew.run.stop()

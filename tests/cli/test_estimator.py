@@ -20,8 +20,8 @@ RANDOM = np.random.default_rng(0)
 @pytest.fixture(scope="module", autouse=True)
 def no_workers_left():
     yield
-    while standby._idle:
-        standby._idle.popitem()[1].run.stop()
+    for key in list(standby._idle):
+        standby._dismiss(key)
 
 
 def regressor(**settings):
