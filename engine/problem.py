@@ -132,8 +132,12 @@ class Problem:
             return np.empty(0, np.int64)
         count = min(int(_HELD_OUT_SHARE * self.rows), _MOST_HELD_OUT)
         rows = np.random.default_rng(1).choice(self.rows, count, replace=False)
-        # The sources need the extremes, where a formula may turn undefined.
-        return np.setdiff1d(rows, self._extremes(self.target, *self.inputs[:_MOST_EXTREMES]))
+        return np.setdiff1d(rows, self._outer_rows)
+
+    @cached_property
+    def _outer_rows(self) -> Integers:
+        """The sources need the extremes, where a formula may turn undefined."""
+        return self._extremes(self.target, *self.inputs[:_MOST_EXTREMES])
 
     @cached_property
     def for_sources(self) -> "Problem":
@@ -141,9 +145,7 @@ class Problem:
         rows = np.delete(np.arange(self.rows), self.held_out)
         most = max(_SAMPLE_ROWS, min(_MOST_SOURCE_ROWS, _MOST_SOURCE_CELLS // len(self.inputs)))
         chosen = np.random.default_rng(2).choice(rows, min(most, len(rows)), replace=False)
-        extremes = self._extremes(self.target, *self.inputs[:_MOST_EXTREMES])
-        chosen = np.concatenate([chosen, np.setdiff1d(extremes, chosen)])
-        return self.on_rows(chosen)
+        return self.on_rows(np.concatenate([chosen, np.setdiff1d(self._outer_rows, chosen)]))
 
     @cached_property
     def relevance(self) -> Floats:
@@ -166,8 +168,9 @@ class Problem:
 
     def first_rows(self, count: int) -> "Problem":
         """And the extremes."""
-        extremes = self._extremes(self.target, *self.inputs[:_MOST_EXTREMES])
-        return self if count >= self.rows else self.on_rows(np.union1d(np.arange(count), extremes))
+        if count >= self.rows:
+            return self
+        return self.on_rows(np.union1d(np.arange(count), self._outer_rows))
 
     def on_rows(self, rows: Integers) -> "Problem":
         target, *inputs = (_on_rows(column, rows) for column in (self.target, *self.inputs))
