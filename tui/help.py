@@ -6,17 +6,12 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from srtui.tui.actions import ACTIONS
+
 _KEYS = (
     ("↑ ↓  j k", "Move. The cursor follows the answer (★) until you move it."),
     ("g  home", "Go to the answer, and follow it again."),
-    ("a", "Accept: it becomes the answer, and the search and model build on it."),
-    ("r", "Reject: its repeats are hidden, and the search and model avoid it."),
-    ("u", "Undo the last verdict. a or r a second time also clears one."),
-    ("f", "Fit the same form with its round numbers set free."),
-    ("v", "Swap the residuals for the front of error against size."),
-    ("enter", "Show the candidate in full."),
-    ("t", "Choose another target. The work on each target is kept."),
-    ("space", "Pause, or go on after a pause or a stop."),
+    *((action.key, action.meaning) for action in ACTIONS if action.key),
     ("q", "Save, print the answer and quit."),
 )
 _RANKING = (

@@ -102,7 +102,7 @@ async def test_the_cursor_follows_the_answer_until_it_is_moved(opened):
         await until(pilot, "Stopped")
         await pilot.press("j", "down", "j", "k")
         third = selected(pilot)
-        pilot.app._send(events.Judge("?*x**?", "rejected", 0))
+        pilot.app.send(events.Judge("?*x**?", "rejected", 0))
         await until(pilot, "✗ no")
         assert selected(pilot) == third != pilot.app.snapshot.answer.form
         await pilot.press("g")

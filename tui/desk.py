@@ -1,0 +1,38 @@
+"""An action, and what it may do with the app. Keys, the help page and the palette list actions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from textual.screen import Screen
+
+from srtui.engine.candidate import Candidate
+from srtui.engine.run.events import Command, Snapshot
+from srtui.tui.candidates import Candidates
+from srtui.tui.messages import Messages
+
+if TYPE_CHECKING:
+    from srtui.tui.plots import Plots
+
+
+class Desk(Protocol):
+    snapshot: Snapshot
+    candidates: Candidates
+    plots: "Plots"
+    messages: Messages
+
+    @property
+    def selected(self) -> Candidate | None: ...
+
+    def send(self, command: Command) -> None: ...
+
+    def ask(self, dialog: Screen[Any], answered: Callable[[Any], None] | None = None) -> None:
+        """Show a dialog. `answered` gets what it ends with."""
+
+
+@dataclass(frozen=True)
+class Action:
+    key: str | None  # one character, or Textual's name for a key; None for the palette only
+    title: str  # a few words, for the palette
+    meaning: str  # one sentence, for the help page
+    run: Callable[[Desk], None]
