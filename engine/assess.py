@@ -64,7 +64,7 @@ class _Rows:
                 lambda last, weighing: self.fit(proposal, last.fit.values, weighing),
             )
 
-        is_fitted = proposal.source == "search" and starts.keys() >= set(constant_names(skeleton))
+        is_fitted = proposal.source != "user" and starts.keys() >= set(constant_names(skeleton))
         guesses = [gauge.likeliest(predict(starts))] if is_fitted else gauge.first_guesses()
         return min(filter(None, map(settled, guesses)), key=lambda fit: fit.error, default=None)
 
@@ -131,6 +131,7 @@ class Assessor:
             strain=min(fit.strain, 1e3),
             outliers=round((1 - weighing.inliers) * problem.rows),
             held_out_error=held_out_error,
+            suggestion=proposal.suggestion,
         )
 
     def _on_all_rows(

@@ -15,12 +15,22 @@ Source: TypeAlias = Literal["llm", "botfip", "search", "user"]
 Verdict: TypeAlias = Literal["accepted", "rejected"]
 
 
+@dataclass(frozen=True)
+class Suggestion:
+    """What Botfip says of a formula that it read from a picture."""
+
+    confidence: float
+    inputs: tuple[str, ...]  # that were pictured
+    is_of_residual: bool = False  # the picture was of what the best fit left, and not the target
+
+
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    skeleton: Node  # canonical, unless the user or the search wrote it
+    skeleton: Node  # canonical, unless it is the user's or comes with starts
     source: Source
     starts: Mapping[str, float] = field(default_factory=dict, kw_only=True)
     is_lead: bool = field(default=False, kw_only=True)  # the best that its source has yet found
+    suggestion: Suggestion | None = field(default=None, kw_only=True)
 
     __getstate__ = fields_only
 

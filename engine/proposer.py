@@ -62,3 +62,4 @@ class SourcePlan:
     seeds_wanted: int
     iterates: bool  # whether it has more to give after its seed rounds
     has_lanes: bool = False  # whether it runs one process for each CPU, and not one with threads
+    fewest_rows: int = 0  # on fewer it is not started

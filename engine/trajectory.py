@@ -39,9 +39,12 @@ class Trajectory:
     def add(self, candidate: Candidate) -> None:
         if replaced := self._by_key.get(candidate.key):
             if candidate.source != "user":
-                if candidate.error >= replaced.error:
+                suggestion = replaced.suggestion or candidate.suggestion
+                better = min(replaced, candidate, key=lambda fit: fit.error)
+                if better is replaced and suggestion is replaced.suggestion:
                     return
-                candidate = replace(candidate, source=replaced.source)  # only the values are new
+                # The source that found it first keeps the credit.
+                candidate = replace(better, source=replaced.source, suggestion=suggestion)
             self._ranked.remove(replaced)
         self._by_key[candidate.key] = candidate
         insort(self._ranked, candidate, key=self._rank)
@@ -96,7 +99,8 @@ class Trajectory:
         # Hidden candidates go last, so that they cannot crowd out those that the user can see.
         for candidate in sorted(self._ranked, key=self._is_hidden):
             has_room = len(kept) < CAPACITY or by_source[candidate.source] < ROOM_PER_SOURCE
-            if has_room or candidate.key in on_front or self._is_users(candidate):
+            is_listed = candidate.key in on_front or candidate.suggestion
+            if has_room or is_listed or self._is_users(candidate):
                 kept.append(candidate)
                 by_source[candidate.source] += 1
         self._by_key = {candidate.key: candidate for candidate in kept}

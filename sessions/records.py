@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from srtui.engine.candidate import Candidate, Verdict
+from srtui.engine.candidate import Candidate, Suggestion, Verdict
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
@@ -85,6 +85,9 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
         outliers=candidate.outliers,
         strain=candidate.strain,
         held_out_error=candidate.held_out_error,
+        suggestion=schema.SuggestionRecord(**asdict(made))
+        if (made := candidate.suggestion)
+        else None,
     )
 
 
@@ -155,4 +158,5 @@ def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Can
         outliers=record.outliers,
         strain=record.strain,
         held_out_error=record.held_out_error,
+        suggestion=Suggestion(**dict(record.suggestion)) if record.suggestion else None,
     )

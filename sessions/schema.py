@@ -57,6 +57,7 @@ class DataRecord(Record):
 
 class Settings(Record):
     model: str | None = None
+    botfip: str | None = None  # a checkpoint's path; None for the shipped one
     sources: Sources | None = None  # None for all
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
@@ -80,6 +81,12 @@ class NoiseRecord(Record):
     limit: NonNegativeFloat | None = None
 
 
+class SuggestionRecord(Record):
+    confidence: NonNegativeFloat
+    inputs: tuple[str, ...]
+    is_of_residual: bool
+
+
 class CandidateRecord(Record):
     skeleton: str
     source: Source
@@ -94,6 +101,7 @@ class CandidateRecord(Record):
     outliers: NonNegativeInt = 0
     strain: NonNegativeFloat = 0.0
     held_out_error: NonNegativeFloat | None = None
+    suggestion: SuggestionRecord | None = None
 
 
 class ProgressRecord(Record):

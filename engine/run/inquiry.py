@@ -45,7 +45,7 @@ class Inquiry:
 
     def admit(self, proposal: Proposal) -> bool:
         """Whether it needs fitting. A skeleton with no starts does so only once."""
-        if proposal.source in ("user", "search"):
+        if proposal.source != "llm":
             self._tried.add(key_of(self.problem.canonical(proposal.skeleton)))
             return True
         is_new = proposal.key not in self._tried
@@ -115,7 +115,7 @@ class Inquiry:
             best=tuple(best),
             accepted=tuple(c for c in judged if verdicts[c.key] == "accepted"),
             rejected=tuple(c for c in judged if verdicts[c.key] == "rejected"),
-            tried=frozenset(() if source == "search" else self._tried),
+            tried=frozenset(self._tried if source == "llm" else ()),
             seeding=seeding,
             progress=progress,
             seed=(seed, rounds.seed_rounds, rounds.iterations),

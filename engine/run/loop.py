@@ -26,6 +26,10 @@ _SECONDS_BETWEEN_SNAPSHOTS = 0.25
 _LABELS: dict[Source, str] = {"llm": "The language model", "search": "The search"}
 
 
+def _label(source: Source) -> str:
+    return _LABELS.get(source, source.capitalize())
+
+
 class Run:
     def __init__(
         self,
@@ -114,7 +118,8 @@ class Run:
         return replace(
             self._inquiry.snapshot(),
             state=self._state,
-            activities={hand.plan.name: hand.activity for hand in self._sources[::-1]},
+            activities={hand.plan.name: hand.activity for hand in self._sources[::-1]}
+            | self._lacks(),
             unavailable=frozenset(
                 hand.plan.name for hand in self._sources if not self._lanes(hand)
             ),
@@ -131,9 +136,20 @@ class Run:
     def _take_up(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._fitter.clear()
+        if self._budget.seconds != 0:
+            for name, lack in self._lacks().items():
+                self._inbox.put((None, Note(f"{_label(name)} {lack}.", is_problem=True)))
         self._go_on(stop_if_exact=True)
         for proposal in inquiry.carried_over():
             self._submit(proposal)
+
+    def _lacks(self) -> dict[Source, str]:
+        rows = self._inquiry.problem.rows
+        return {
+            hand.plan.name: f"needs {hand.plan.fewest_rows} rows, and there are {rows}"
+            for hand in self._sources
+            if rows < hand.plan.fewest_rows
+        }
 
     def _go_on(self, stop_if_exact: bool) -> None:
         """Start afresh on the budget."""
@@ -191,6 +207,8 @@ class Run:
                 if candidate and is_change and revision == inquiry.problem.revision:
                     inquiry.judge(key, verdict)
                     self._announce(candidate)
+            case Note():
+                self._emit(command)
             case events.Undo():
                 if candidate := inquiry.undo():
                     self._announce(candidate)
@@ -255,7 +273,7 @@ class Run:
 
     def _hear_source(self, hand: SourceHand, message: object) -> None:
         name, revision = hand.plan.name, self._inquiry.problem.revision
-        label = _LABELS.get(name, name.capitalize())
+        label = _label(name)
         match message:
             case services.Busy(activity):
                 hand.activity = activity

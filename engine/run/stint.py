@@ -44,7 +44,7 @@ class Stint:
 
     def has_rounds_left(self, hand: SourceHand) -> bool:
         limit = self._budget.iterations
-        if hand.has_failed:
+        if hand.has_failed or self._inquiry.problem.rows < hand.plan.fewest_rows:
             return False
         if hand.is_seeding(self._inquiry.progress(hand.plan.name)):
             return True
@@ -65,7 +65,7 @@ class Stint:
             return "exhausted"
         if self.seconds_left <= 0 and not (is_searching and self._awaits_first_answer()):
             return "spent"
-        if not all(hand.is_ready or hand.has_failed for hand in self._sources):
+        if any(not hand.is_ready and self.has_rounds_left(hand) for hand in self._sources):
             self._all_ready = inquiry.seconds
         without_gain = inquiry.seconds - max(inquiry.last_gain, self._all_ready)
         if budget.patience is not None and without_gain >= budget.patience:

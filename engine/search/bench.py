@@ -10,13 +10,16 @@ from itertools import islice
 import numpy as np
 
 from srtui.engine.arrays import Floats, typical_size
+from srtui.engine.candidate import Candidate, Proposal, Source
 from srtui.engine.complexity import complexity
 from srtui.engine.fit.fitter import Fitter, Guidance
 from srtui.engine.fit.race import Effort
+from srtui.engine.formula.tree import renamed
 from srtui.engine.noise import Weighing, telling_sizes
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import DIGIT_SHARE, length_of
 from srtui.engine.search.calculus import sum_values, term_values
+from srtui.engine.search.centres import centred
 from srtui.engine.search.shape import (
     Factor,
     Shape,
@@ -27,7 +30,7 @@ from srtui.engine.search.shape import (
     product,
     scaled,
 )
-from srtui.engine.search.spelling import refilled, to_tree
+from srtui.engine.search.spelling import refilled, to_shape, to_tree
 
 # Enough to tell whether a shape is worth keeping, and enough to tell it from its closest rivals.
 ROUGH = Effort(starts=3, heat_steps=20, final_steps=2, tolerance=1e-4)
@@ -131,6 +134,15 @@ class Bench:
             length_of(error, len(starts), form, self.problem),
             sum(map(_looks_round, values)),
         )
+
+    def adopted(self, candidate: Candidate) -> Trial | None:
+        shape = to_shape(candidate.skeleton, candidate.values, self.inputs)
+        return self.fit(shape, self.problem.gauge.likeliest(self.predict(shape)), FINE)
+
+    def proposal(self, trial: Trial, source: Source) -> Proposal:
+        skeleton, starts = to_tree(trial.shape, self.names)
+        skeleton, starts = renamed(centred(skeleton, starts), starts, self.names)
+        return Proposal(skeleton, source, starts=starts)
 
     def polished(self, trial: Trial) -> Trial:
         """Fitted to the end, under the noise that its own residuals show."""

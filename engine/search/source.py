@@ -2,20 +2,18 @@
 
 import gc
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.fit.precompile import precompile
-from srtui.engine.formula.tree import renamed
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Host
-from srtui.engine.search.bench import FINE, Trial, unless_out_of_range
-from srtui.engine.search.centres import centred
+from srtui.engine.search.bench import Trial, unless_out_of_range
 from srtui.engine.search.explorer import Explorer
 from srtui.engine.search.poles import has_false_pole
-from srtui.engine.search.spelling import to_shape, to_tree
 from srtui.engine.search.tidy import tidied
 
 _STEPS_A_ROUND = 400
@@ -85,12 +83,7 @@ class Search:
             explorer.keeper.seed([trial.shape])
 
     def _fitted(self, candidates: Iterable[Candidate]) -> list[Trial]:
-        bench, trials = self._explorer.bench, []
-        for candidate in candidates:
-            shape = to_shape(candidate.skeleton, candidate.values, bench.inputs)
-            weighing = bench.problem.gauge.likeliest(bench.predict(shape))
-            trials.append(bench.fit(shape, weighing, FINE))
-        return list(filter(None, trials))
+        return list(filter(None, map(self._explorer.bench.adopted, candidates)))
 
     def _tidy_front(self) -> Iterator[Trial]:
         """A few of the best for their size, simplest first."""
@@ -102,11 +95,8 @@ class Search:
                 yield trial
 
     def _news(self, trials: Iterable[Trial]) -> Iterator[Proposal]:
-        names = self._explorer.bench.names
         for trial in trials:
             if trial.error < _BETTER * self._proposed.get(trial.key, np.inf):
                 self._proposed[trial.key] = trial.error
-                skeleton, starts = to_tree(trial.shape, names)
-                skeleton, starts = renamed(centred(skeleton, starts), starts, names)
                 is_lead = trial is self._explorer.keeper.best
-                yield Proposal(skeleton, "search", starts=starts, is_lead=is_lead)
+                yield replace(self._explorer.bench.proposal(trial, "search"), is_lead=is_lead)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from srtui.botfip_commands import botfip
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 
@@ -90,8 +91,9 @@ _RUN_OPTIONS = (
         "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."
     ),
     click.option(
-        "--sources", metavar="A,B", callback=_sources, help="Of llm and search. Default: all."
+        "--sources", metavar="A,B", callback=_sources, help="Of llm, botfip, search. Default: all."
     ),
+    click.option("--botfip", metavar="PATH", type=_FILE, help="Your own Botfip checkpoint."),
     click.option("--formula", metavar="F", help="Fit this too; with --time 0, only this."),
     click.option("--start", metavar="a=1,b=2", callback=_starts, help="Starts for its constants."),
     click.option(
@@ -143,6 +145,9 @@ def main() -> None:
     srtui data.csv       opens the app on a table, and takes the options of `fit`
     srtui session.json   goes on where a session stopped
     """
+
+
+main.add_command(botfip)
 
 
 @main.command(hidden=True)

@@ -33,6 +33,7 @@ class Options:
     inputs: Sequence[str] | None = None
     loss: Loss | None = None
     model: str | None = None
+    botfip: Path | None = None
     sources: Sources | None = None
     formula: str | None = None
     start: Mapping[str, float] = field(default_factory=dict)
@@ -123,7 +124,8 @@ def _with_options(session: Session, options: Options) -> Session:
     model = options.model
     if model and Path(model).expanduser().exists() and model != "none":
         model = str(Path(model).expanduser().absolute())  # so that it resumes from any folder
-    given = {"model": model, "sources": options.sources, "seed": options.seed}
+    checkpoint = options.botfip and str(options.botfip.absolute())
+    given = {"model": model, "botfip": checkpoint, "sources": options.sources, "seed": options.seed}
     given = {name: value for name, value in given.items() if value is not None}
     if model not in (None, "none") and options.sources is None:
         given["sources"] = None  # naming a model asks for it, whatever the session had left out
@@ -151,7 +153,7 @@ def _run(options: Options, session: Session, budget: Budget, formulas: list[Prop
     work, settings = session.work, session.settings
     jobs = options.jobs or default_jobs()
     plans = source_plans(
-        settings.sources, settings.model, jobs, named_by_file=options.model is None
+        settings.sources, settings.model, jobs, options.model is None, settings.botfip
     )
     if not plans and not formulas:
         raise SrtuiError("no source is left to propose formulas; check --sources and --model")

@@ -1,0 +1,1 @@
+"""The paper's experiments. docs/botfip.md says how their protocols were read."""
