@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from srtui.engine.aim import Aim, Loss
 from srtui.engine.arrays import Floats
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.problem import Aim, Loss
 
 _WORD = (
     "err(?:or)?s?|unc|uncertainty|sigma|σ|sd|se|sem|std"
@@ -26,26 +26,37 @@ def choose_aim(
     target: str | None = None,
     inputs: Sequence[str] | None = None,
     loss: Loss | None = None,
+    uncertainty: str | None = None,
 ) -> Aim:
     uncertainties = _uncertainties(table.numeric)
-    given = [table.column(name) for name in inputs or ()]
-    measured = [column for column in table.numeric if column not in uncertainties]
+    stated = [table.column(uncertainty)] if uncertainty else []
+    given = [column for column in map(table.column, inputs or ()) if column not in stated]
+    measured = [column for column in table.numeric if column not in (*uncertainties, *stated)]
     if target is not None:
         explained = table.column(target)
-    elif free := [column for column in measured if column not in given]:
+    elif free := [column for column in measured if column not in given and not column.made_from]:
         explained = free[-1]
     else:
         raise SrtuiError(f"{table.name} has no column of numbers left to be the target")
     if explained in given:
         raise SrtuiError(f"'{explained.name}' cannot be both the target and an input")
-    chosen = given or _well_filled([c for c in measured if c is not explained], explained.values)
+    # An input made from the target would give it away. A derived target stands for the last
+    # of the columns that it is made from.
+    stands_for = [column.name for column in table.columns if column.name in explained.origins][-1]
+    others = [column for column in measured if stands_for not in column.origins]
+    chosen = given or _well_filled(others, explained.values)
     if not chosen:
         raise SrtuiError(f"{table.name} needs a column of numbers besides '{explained.name}'")
 
     # Of a lower and an upper error bar, neither alone is the row's weight.
     own = [column.name for column, owner in uncertainties.items() if owner is explained]
+    if stated and (loss not in (None, "weighted") or explained in stated):
+        raise SrtuiError("an uncertainty column needs the weighted loss, and is not the target")
+    own = [column.name for column in stated] or own
     if loss == "weighted" and len(own) != 1:
-        raise SrtuiError(f"a weighted loss needs one column such as '{explained.symbol}_err'")
+        raise SrtuiError(
+            f"a weighted loss needs --uncertainty, or a column '{explained.symbol}_err'"
+        )
     if loss is None and len(own) == 1:
         loss = "weighted"
     loss = loss or "auto"

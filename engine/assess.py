@@ -23,13 +23,13 @@ _SPARE_ROWS_FOR_EXACT = 3
 _WORST_MISS = 50  # times a row's own rounding; the constants' errors reach it too
 
 
-class _Weighed(NamedTuple):
+class Weighed(NamedTuple):
     fit: Fit
     weighing: Weighing
     error: float
 
 
-class _Rows:
+class Rows:
     """A problem with its fitter."""
 
     def __init__(self, problem: Problem, seed: int) -> None:
@@ -38,25 +38,31 @@ class _Rows:
 
     def fit(
         self, proposal: Proposal, starts: Mapping[str, float], weighing: Weighing
-    ) -> _Weighed | None:
+    ) -> Weighed | None:
         by_user, fitter = proposal.source == "user", self._fitter
         if weighing is not self.problem.gauge.unfitted:
             fitter = fitter.reweighted(weighing.weights)
-        fit = fitter.fit(proposal.skeleton, Guidance(starts), THOROUGH if by_user else QUICK)
+        skeleton, fixed = proposal.skeleton, proposal.fixed
+        guidance = Guidance(starts, proposal.bounds, fixed)
+        fit = fitter.fit(skeleton, guidance, THOROUGH if by_user else QUICK)
         if fit is None or (fit.fragile and not by_user):
             return None
-        return _Weighed(fit, weighing, weighing.typical(fit.error))
+        if fixed:
+            names, values = constant_names(skeleton), fit.values | fixed
+            errors = {name: fit.standard_errors.get(name, 0.0) for name in names}
+            fit = replace(fit, values={n: values[n] for n in names}, standard_errors=errors)
+        return Weighed(fit, weighing, weighing.typical(fit.error))
 
-    def settled_fit(self, proposal: Proposal) -> _Weighed | None:
+    def settled_fit(self, proposal: Proposal) -> Weighed | None:
         """Under the noise that its own residuals show, if the loss leaves that open."""
         gauge, skeleton, starts = self.problem.gauge, proposal.skeleton, proposal.starts
 
         def predict(values: Mapping[str, float]) -> Floats:
             return self.problem.predict(with_values(skeleton, values))
 
-        def settled(weighing: Weighing) -> _Weighed | None:
+        def settled(weighing: Weighing) -> Weighed | None:
             first = self.fit(proposal, starts, weighing)
-            if first is None or self.problem.aim.loss != "auto":
+            if first is None or not self.problem.infers_noise:
                 return first
             return gauge.settle(
                 first,
@@ -73,8 +79,8 @@ class Assessor:
     def __init__(self, problem: Problem, seed: int) -> None:
         self._problem = problem
         target = problem.target.values
-        self._all = _Rows(problem, seed)
-        self._seen = _Rows(problem.for_sources, seed) if len(problem.held_out) else self._all
+        self._all = Rows(problem, seed)
+        self._seen = Rows(problem.for_sources, seed) if len(problem.held_out) else self._all
         self._deviation = root_mean_square(target - target.mean()) if np.ptp(target) else 0.0
         sample = problem.sample
         sizes = np.abs(sample.target.values)
@@ -93,7 +99,7 @@ class Assessor:
 
     def _assess(self, proposal: Proposal) -> Candidate | None:
         problem, skeleton = self._problem, proposal.skeleton
-        spare_rows = problem.rows - len(constant_names(skeleton))
+        spare_rows = problem.rows - len(constant_names(skeleton)) + len(proposal.fixed)
         if spare_rows < 1 and proposal.source != "user":
             return None
         found, held_out_error = self._seen.settled_fit(proposal), None
@@ -131,12 +137,13 @@ class Assessor:
             strain=min(fit.strain, 1e3),
             outliers=round((1 - weighing.inliers) * problem.rows),
             held_out_error=held_out_error,
+            bounds=proposal.bounds,
             suggestion=proposal.suggestion,
         )
 
     def _on_all_rows(
-        self, proposal: Proposal, seen: _Weighed
-    ) -> tuple[_Weighed | None, float | None]:
+        self, proposal: Proposal, seen: Weighed
+    ) -> tuple[Weighed | None, float | None]:
         """The fit carried on to every row, and its error on the held-out rows before that."""
         problem, held_out = self._problem, self._problem.held_out
         predicted = problem.predict(with_values(proposal.skeleton, seen.fit.values))

@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Literal, TypeAlias
 
 from srtui.engine.formula.canonical import key_of
 from srtui.engine.formula.printing import to_text
-from srtui.engine.formula.tree import Node, size, with_values
+from srtui.engine.formula.tree import Node, Number, size, with_values
 from srtui.engine.noise import Noise
 from srtui.engine.pickling import fields_only
 
 Source: TypeAlias = Literal["llm", "botfip", "search", "user"]
 Verdict: TypeAlias = Literal["accepted", "rejected"]
+# The lowest and highest value of each constant that has them. Where they meet, it is fixed.
+Bounds: TypeAlias = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Proposal:
     skeleton: Node  # canonical, unless it is the user's or comes with starts
     source: Source
     starts: Mapping[str, float] = field(default_factory=dict, kw_only=True)
+    bounds: Bounds = field(default_factory=dict, kw_only=True)
     is_lead: bool = field(default=False, kw_only=True)  # the best that its source has yet found
     suggestion: Suggestion | None = field(default=None, kw_only=True)
 
@@ -42,7 +46,26 @@ class Proposal:
     @cached_property
     def key(self) -> str:
         # The user's formula keeps its own names, so it is never taken for a source's.
-        return self.form if self.source == "user" else key_of(self.skeleton)
+        key = self.form if self.source == "user" else key_of(self.skeleton)
+        return f"{key}; {self.bounds_text}" if self.bounds else key
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        return {name: low for name, (low, high) in self.bounds.items() if low == high}
+
+    @property
+    def bounds_text(self) -> str:
+        """As the user would type them."""
+
+        def text(name: str, low: float, high: float) -> str:
+            lowest, highest = (
+                to_text(Number(end)) if abs(end) < inf else "" for end in (low, high)
+            )
+            if low == high:
+                return f"fix {name}={lowest}"
+            return "<".join(filter(None, [lowest, name, highest]))
+
+        return ", ".join(text(name, *self.bounds[name]) for name in sorted(self.bounds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +82,11 @@ class Candidate(Proposal):
     strain: float = 0.0  # as in `Fit`
     held_out_error: float | None = None  # with the constants fitted on other rows
 
+    @property
+    def free_count(self) -> int:
+        """Of the constants that were fitted. `values` has the fixed ones too."""
+        return len(self.values) - len(self.fixed)
+
     @cached_property
     def size(self) -> int:
         return size(self.skeleton)
@@ -70,7 +98,7 @@ class Candidate(Proposal):
     @cached_property
     def text(self) -> str:
         """For reading: rounded as far as the fit allows."""
-        return to_text(with_values(self.skeleton, rounded(self.values, self.digits)))
+        return to_text(with_values(self.skeleton, rounded(self.values, self.digits) | self.fixed))
 
 
 def rounded(values: Mapping[str, float], digits: int) -> dict[str, float]:

@@ -5,6 +5,14 @@ class SrtuiError(Exception):
     """Its message is one line that names the cause, and is shown without a traceback."""
 
 
+class Mistake(SrtuiError):
+    """In something typed, at a place that an editor can mark."""
+
+    def __init__(self, message: str, position: int) -> None:
+        super().__init__(message)
+        self.position = position
+
+
 def first_line(error: BaseException) -> str:
     """Say in one line what went wrong in a library, whose messages can run to pages."""
     lines = str(error).strip().splitlines()

@@ -15,9 +15,9 @@ import numpy as np
 
 from srtui.engine.arrays import Floats, Mask
 
-_MOST_OUTLIERS = 0.08  # of the rows
+_MOST_OUTLIERS, _MOST_IF_ROBUST = 0.08, 0.35  # of the rows
 _FEWEST_ROWS = 9  # for one to be an outlier
-_MOST_REWEIGHINGS = 4
+_MOST_REWEIGHINGS, _TRIMMINGS = 4, 3
 _NEAREST_OUTLIER = 4.0  # standard deviations
 # In nats, what it takes to believe in noise that is not constant.
 _PROPORTIONAL_COST, _MIXED_COST = 2.0, 4.0
@@ -87,15 +87,21 @@ Fit = TypeVar("Fit", bound=_Scored)
 
 
 class NoiseGauge:
-    def __init__(self, target: Floats, finest: float, stated: Floats | None = None) -> None:
-        """Errors below `finest` count as equal. With `stated` weights, nothing is inferred."""
+    def __init__(
+        self, target: Floats, finest: float, stated: Floats | None = None, is_robust: bool = False
+    ) -> None:
+        """Errors below `finest` count as equal. With `stated` weights, nothing is inferred.
+
+        A robust gauge takes the noise as constant, and allows many more outliers.
+        """
+        self.is_robust = is_robust
         self._stated = None if stated is None else Weighing(Noise(), stated, 1.0, 0.0)
         self.unfitted = self._stated or Weighing(Noise(), np.ones(len(target)), 1.0, 0.0)
         self._target = target
         self._finest = finest
         sizes = np.sort(telling_sizes(target))
         self._models, self._wide_floor = [Noise()], None
-        if len(sizes) and sizes[-1] > 1.5 * sizes[0] and stated is None:
+        if len(sizes) and sizes[-1] > 1.5 * sizes[0] and stated is None and not is_robust:
             self._models.append(Noise(float(sizes[0]) / 2, is_proportional=True))
             floors = {float(sizes[int(share * len(sizes))]) for share in _FLOOR_QUANTILES}
             self._models += [Noise(floor) for floor in sorted(floors)]
@@ -121,7 +127,8 @@ class NoiseGauge:
         if self._stated or not np.isfinite(predicted).all():
             return self.unfitted
         rows = len(predicted)
-        most = max(1, int(_MOST_OUTLIERS * rows)) * (with_outliers and rows >= _FEWEST_ROWS)
+        share = _MOST_IF_ROBUST if self.is_robust else _MOST_OUTLIERS
+        most = max(1, int(share * rows)) * (with_outliers and rows >= _FEWEST_ROWS)
         dropped = np.arange(most + 1)
         kept, gaps = rows - dropped, np.abs(self._target - predicted)
         best, lowest = self._models[0], math.inf
@@ -162,6 +169,12 @@ class NoiseGauge:
             noise, weights, 1 - count / rows, surcharge, self._least_spread * (count > 0)
         )
 
+    def _trimmed(self, predicted: Floats) -> Weighing:
+        """Many outliers drag a fit so far that none stands out, until the worst rows are cut."""
+        gaps = np.abs(self._target - predicted)
+        limit = float(np.quantile(gaps, 1 - _MOST_IF_ROBUST))
+        return self.weighing(Noise(limit=limit if limit > 0 else None), predicted)
+
     def settle(
         self,
         fit: Fit,
@@ -170,6 +183,8 @@ class NoiseGauge:
     ) -> Fit | None:
         """Refit under the noise that the residuals show, until that stops helping."""
         best, used = None, None
+        for _ in range(_TRIMMINGS if self.is_robust else 0):
+            fit = refit(fit, self._trimmed(predict(fit))) or fit
         for _ in range(_MOST_REWEIGHINGS):
             last, weighing = best or fit, self.likeliest(predict(best or fit))
             latest = None if weighing is used else refit(last, weighing)

@@ -1,24 +1,24 @@
 """What is to be explained: a target, its inputs, the rows in use and how errors are weighed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Literal, TypeAlias
 
 import numpy as np
 
+from srtui.engine.aim import Aim
+from srtui.engine.amending import amended, chosen_rows
 from srtui.engine.arrays import Floats, Integers, Mask, root_mean_square, typical_size
 from srtui.engine.data.precision import rounding_error
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.canonical import canonical
-from srtui.engine.formula.tree import Node, evaluate, fresh_names
+from srtui.engine.formula.tree import Node, evaluate, fresh_names, size, variable_names
 from srtui.engine.noise import NoiseGauge, telling_sizes
 from srtui.engine.pickling import fields_only
 from srtui.engine.text import counted
-
-Loss: TypeAlias = Literal["auto", "plain", "relative", "weighted"]
+from srtui.engine.units import Dimensions
 
 MIN_ROWS = 3
 # Relative errors below this come from the arithmetic, and say nothing about the formula.
@@ -27,16 +27,6 @@ _SAMPLE_ROWS = 1000
 _FEWEST_TO_HOLD_OUT, _HELD_OUT_SHARE, _MOST_HELD_OUT = 100, 0.1, 10_000
 _MOST_SOURCE_ROWS, _MOST_SOURCE_CELLS = 16_000, 2_000_000
 _MOST_EXTREMES = 12  # inputs
-
-
-@dataclass(frozen=True)
-class Aim:
-    """A problem by the names of its columns."""
-
-    target: str
-    inputs: tuple[str, ...]
-    loss: Loss = "plain"
-    uncertainty: str | None = None  # the column that a weighted loss divides by
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +51,13 @@ class Problem:
         return len(self.mask) - self.rows
 
     @property
+    def infers_noise(self) -> bool:
+        return self.aim.loss in ("auto", "robust")
+
+    @property
     def loss_name(self) -> str:
         names = {"plain": "RMS error", "relative": "relative RMS", "weighted": "weighted RMS"}
-        return names.get(self.aim.loss, "typical error")
+        return (names | {"auto": "typical error", "robust": "robust error"})[self.aim.loss]
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -91,7 +85,7 @@ class Problem:
     @cached_property
     def magnitude(self) -> float:
         """The size of the target, on the scale of the errors. Never zero."""
-        if self.aim.loss == "auto":
+        if self.infers_noise:
             return typical_size(telling_sizes(self.sample.target.values))
         return root_mean_square(self.target.values * self.weights) or 1.0
 
@@ -115,15 +109,30 @@ class Problem:
             return self.magnitude
         mean = np.average(target, weights=np.square(self.weights / self.weights.max()))
         spread = self.error_of(np.full(self.rows, mean))
-        if self.aim.loss == "auto":  # where a few huge rows must not set the scale
+        if self.infers_noise:  # where a few huge rows must not set the scale
             sample = self.sample.target.values
             return min(spread, 2 * typical_size(sample - np.median(sample)), 2 * self.magnitude)
         return spread
 
     @cached_property
     def gauge(self) -> NoiseGauge:
-        stated = None if self.aim.loss == "auto" else self.weights
-        return NoiseGauge(self.target.values, self.finest, stated)
+        stated = None if self.infers_noise else self.weights
+        return NoiseGauge(self.target.values, self.finest, stated, self.aim.loss == "robust")
+
+    @cached_property
+    def dimensions(self) -> Dimensions:
+        return Dimensions.of(self)
+
+    def breach(self, skeleton: Node, values: Mapping[str, float]) -> str | None:
+        """The limit that a formula breaks, in a few words. A template's own part is exempt."""
+        limits = self.aim.limits
+        if limits.banned_in(skeleton) and not self.aim.template:
+            return "uses a banned operator"
+        if limits.most_size and size(skeleton) > limits.most_size:
+            return f"is larger than {limits.most_size}"
+        if limits.required and (missing := set(limits.required) - variable_names(skeleton)):
+            return f"lacks {min(missing)}"
+        return self.dimensions.fault(skeleton, values) if limits.consistent_units else None
 
     @cached_property
     def held_out(self) -> Integers:
@@ -197,7 +206,8 @@ class Problem:
 
 
 def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
-    """Gather the rows that have every number that `aim` needs."""
+    """Gather the rows that have every number that `aim` needs, and that it does not leave out."""
+    table = amended(table, aim)
     used = [table.column(name) for name in (aim.target, *aim.inputs)]
     scale = np.ones(table.rows)
     if aim.loss in ("relative", "weighted"):
@@ -205,13 +215,13 @@ def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
         scale = np.abs(divisor.values)
         if divisor.unit == "%" != used[0].unit:
             scale = scale * np.abs(used[0].values) / 100
-    mask = np.isfinite(scale)
+    mask = np.isfinite(scale) & chosen_rows(table, aim)
     for column in used:
         mask &= np.isfinite(column.values)
     if (rows := int(mask.sum())) < MIN_ROWS:
+        which = "that meet the condition" if aim.where else "with a number in every column used"
         raise SrtuiError(
-            f"{table.name} has {counted(rows, 'row')} with a number in every column used,"
-            f" and a fit needs {MIN_ROWS}"
+            f"{table.name} has {counted(rows, 'row')} {which}, and a fit needs {MIN_ROWS}"
         )
     if np.any(scale[mask] < np.finfo(np.float64).tiny):
         raise SrtuiError(

@@ -62,4 +62,12 @@ class SourcePlan:
     seeds_wanted: int
     iterates: bool  # whether it has more to give after its seed rounds
     has_lanes: bool = False  # whether it runs one process for each CPU, and not one with threads
-    fewest_rows: int = 0  # on fewer it is not started
+    fewest_rows: int = 0
+    fills_templates: bool = False
+
+    def lack(self, problem: Problem) -> str | None:
+        """Why it cannot work on this problem, to follow its name."""
+        if problem.rows < self.fewest_rows:
+            return f"needs {self.fewest_rows} rows, and there are {problem.rows}"
+        is_resting = problem.aim.template and not self.fills_templates
+        return "rests while there is a template" if is_resting else None

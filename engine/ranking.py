@@ -38,7 +38,7 @@ def length_of(error: float, constants: int, form: float, problem: Problem) -> fl
 def description_length(candidate: Candidate, problem: Problem) -> float:
     form = complexity(candidate.skeleton, candidate.values, len(problem.inputs))
     form += DIGIT_SHARE * candidate.strain
-    return length_of(candidate.error, len(candidate.values), form, problem)
+    return length_of(candidate.error, candidate.free_count, form, problem)
 
 
 def rivals(answer: Candidate, others: Iterable[Candidate], problem: Problem) -> list[Candidate]:
@@ -50,7 +50,7 @@ def rivals(answer: Candidate, others: Iterable[Candidate], problem: Problem) -> 
 
 def scatter(candidate: Candidate, problem: Problem) -> float:
     """The error, made fair for the constants that were fitted. Never zero."""
-    return _scatter(candidate.error, len(candidate.values), problem)
+    return _scatter(candidate.error, candidate.free_count, problem)
 
 
 def front(candidates: Iterable[Candidate]) -> list[Candidate]:

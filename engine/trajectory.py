@@ -62,6 +62,11 @@ class Trajectory:
             self.verdicts[key] = verdict
             self._hide_repeats_if_rejected(self._by_key[key])
 
+    def remove(self, key: str) -> None:
+        self.judge(key, None)
+        if removed := self._by_key.pop(key, None):
+            self._ranked.remove(removed)
+
     def shown(self) -> tuple[Candidate, ...]:
         """Best first. Rejected candidates keep their place, and their repeats are left out."""
         return tuple(c for c in self._ranked if not self._is_hidden(c))

@@ -2,6 +2,7 @@
 
 import math
 
+from srtui.engine.aim import OPERATOR_GROUPS, Aim, Limits
 from srtui.engine.candidate import Candidate
 from srtui.engine.likeness import repeats
 from srtui.engine.problem import Problem
@@ -28,8 +29,36 @@ def problem_in_words(problem: Problem) -> str:
     inputs = listed([column.name for column in problem.inputs])
     rows = counted(problem.rows, "row")
     if problem.rows_left_out:
-        rows += f", {problem.rows_left_out:,} left out for missing values"
-    return f"target {problem.target.name} from {inputs}; {rows}"
+        is_by_choice = problem.aim.where or problem.aim.left_out
+        rows += f", {problem.rows_left_out:,} left out" + " for missing values" * (not is_by_choice)
+    terms = terms_in_words(problem.aim)
+    return "; ".join([f"target {problem.target.name} from {inputs}", rows, *terms])
+
+
+def terms_in_words(aim: Aim) -> list[str]:
+    """What the user has laid down, beyond the columns and the loss."""
+    limits, rows = aim.limits, listed([f"{row + 1}" for row in aim.left_out], most=4)
+    terms = [
+        aim.where and f"where {aim.where.strip()}",
+        rows and f"without row{'s' * (len(aim.left_out) > 1)} {rows}",
+        aim.template and f"template {aim.template.strip()}",
+        limits.banned and f"no {banned_in_words(limits)}",
+        limits.most_size and f"size at most {limits.most_size}",
+        limits.required and f"must use {listed(limits.required)}",
+        limits.consistent_units and "units must agree",
+        *(f"{name} = {formula}" for name, formula in aim.derived),
+    ]
+    return [term for term in terms if isinstance(term, str) and term]
+
+
+def banned_in_words(limits: Limits) -> str:
+    """As the user may type them."""
+    names, groups = list(limits.banned), []
+    for group, members in sorted(OPERATOR_GROUPS.items()):
+        if set(members) <= set(names):
+            groups.append(group)
+            names = [name for name in names if name not in members]
+    return ", ".join(groups + names)
 
 
 def loss_in_words(problem: Problem) -> str:
@@ -38,7 +67,7 @@ def loss_in_words(problem: Problem) -> str:
 
 
 def noise_in_words(problem: Problem, candidate: Candidate) -> list[str]:
-    """What the automatic loss inferred, and the error on the held-out rows."""
+    """What the automatic loss inferred, the error on the held-out rows, and any fault in units."""
     facts = []
     if problem.aim.loss == "auto" and not candidate.exact:
         facts.append(_NOISE_KINDS[candidate.noise.kind])
@@ -47,6 +76,8 @@ def noise_in_words(problem: Problem, candidate: Candidate) -> list[str]:
     if candidate.held_out_error is not None:
         rows = counted(len(problem.held_out), "held-out row")
         facts.append(f"error {candidate.held_out_error:.4g} on {rows}")
+    if fault := problem.dimensions.fault(candidate.skeleton, candidate.values):
+        facts.append(f"its units cannot agree: {fault}")
     return facts
 
 
@@ -75,17 +106,24 @@ def r2_in_words(r2: float) -> str:
     return f"{math.floor(r2 * 10**places + 1e-9 * (r2 < 0.5)) / 10**places:.{places}f}"
 
 
-def constants_in_words(candidate: Candidate) -> list[str]:
-    return [
-        f"{name} = {_with_error(value, candidate.standard_errors[name], candidate.digits)}"
-        for name, value in candidate.values.items()
-    ]
+def constants_in_words(candidate: Candidate, problem: Problem) -> list[str]:
+    units = problem.dimensions.constant_units(candidate.skeleton, candidate.values)
+
+    def in_words(name: str, value: float) -> str:
+        error, unit = candidate.standard_errors[name], f" {units[name]}" * bool(units[name])
+        if name in candidate.fixed:
+            return f"{name} = {value:.12g}{unit} (fixed)"
+        if value in candidate.bounds.get(name, ()):
+            return f"{name} = {value:.12g}{unit} (at its bound)"
+        if error is None:
+            return f"{name} = {value:.{candidate.digits}g}{unit} (not determined)"
+        return f"{name} = {_with_error(value, error, candidate.digits)}{unit}"
+
+    return [in_words(name, value) for name, value in candidate.values.items()]
 
 
-def _with_error(value: float, error: float | None, fit_digits: int) -> str:
+def _with_error(value: float, error: float, fit_digits: int) -> str:
     """Down to the second digit of the error."""
-    if error is None:
-        return f"{value:.{fit_digits}g} (not determined)"
     digits = fit_digits
     if value and error:
         digits = 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))
@@ -108,7 +146,7 @@ def result_in_words(snapshot: Snapshot, candidate: Candidate) -> list[str]:
         lines.append(f"  {', '.join(facts)}")
     if candidate.values:
         lines.append(f"  as {candidate.form}, with standard errors that assume this form:")
-        lines += [f"    {constant}" for constant in constants_in_words(candidate)]
+        lines += [f"    {constant}" for constant in constants_in_words(candidate, problem)]
     return lines
 
 

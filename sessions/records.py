@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from srtui.engine.aim import Aim, Limits
+from srtui.engine.amending import amended
 from srtui.engine.candidate import Candidate, Suggestion, Verdict
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
 from srtui.engine.formula.tree import constant_names
 from srtui.engine.noise import Noise
-from srtui.engine.problem import Aim
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
 
@@ -73,7 +74,12 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
         source=candidate.source,
         verdict=verdict,
         constants=[
-            schema.ConstantRecord(name=name, value=value, stderr=candidate.standard_errors[name])
+            schema.ConstantRecord(
+                name=name,
+                value=value,
+                stderr=candidate.standard_errors[name],
+                bounds=_ends(candidate.bounds.get(name)),
+            )
             for name, value in candidate.values.items()
         ],
         error=candidate.error,
@@ -89,6 +95,17 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
         if (made := candidate.suggestion)
         else None,
     )
+
+
+def _ends(bounds: tuple[float, float] | None) -> tuple[float | None, float | None] | None:
+    if bounds is None:
+        return None
+    low, high = (end if math.isfinite(end) else None for end in bounds)
+    return low, high
+
+
+def _aim(record: schema.AimRecord) -> Aim:
+    return Aim(**dict(record) | {"limits": Limits(**dict(record.limits))})
 
 
 def study_records(work: Work) -> list[schema.StudyRecord]:
@@ -117,7 +134,8 @@ def restored_work(
     verdicts: dict[str, dict[str, Verdict]] = {}
 
     def restore(aim: Aim, records: Iterable[schema.CandidateRecord]) -> None:
-        variables = {symbol: symbol for symbol in (table.column(n).symbol for n in aim.inputs)}
+        symbols = (column.symbol for column in map(amended(table, aim).column, aim.inputs))
+        variables = {symbol: symbol for symbol in symbols}
         study, judged = studies.get(aim, Study()), verdicts.setdefault(aim.target, {})
         candidates = {candidate.key: candidate for candidate in study.candidates}
         for saved in records:
@@ -130,13 +148,13 @@ def restored_work(
 
     for study in record.studies:
         progress = {name: Progress(**dict(saved)) for name, saved in study.progress.items()}
-        aim = Aim(**dict(study.problem))
+        aim = _aim(study.problem)
         studies[aim] = Study((), progress, study.tried, study.seconds, tuple(study.history))
         restore(aim, study.candidates)
     for entry in journal:
         if entry.session == record.id:
-            restore(Aim(**dict(entry.problem)), [entry.candidate])
-    return Work(table, Aim(**dict(record.problem)), studies, verdicts)
+            restore(_aim(entry.problem), [entry.candidate])
+    return Work(table, _aim(record.problem), studies, verdicts)
 
 
 def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Candidate:
@@ -148,6 +166,12 @@ def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Can
         skeleton,
         record.source,
         values=values,
+        bounds={
+            c.name: (-math.inf if low is None else low, math.inf if high is None else high)
+            for c in record.constants
+            if c.bounds
+            for low, high in [c.bounds]
+        },
         standard_errors={constant.name: constant.stderr for constant in record.constants},
         error=record.error,
         rms=record.rms,

@@ -14,11 +14,12 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
+    PositiveInt,
 )
 
+from srtui.engine.aim import Loss
 from srtui.engine.candidate import Source, Verdict
 from srtui.engine.data.table import Kind
-from srtui.engine.problem import Loss
 
 FORMAT: Final = "srtui-session"
 VERSION: Final = 1
@@ -62,17 +63,31 @@ class Settings(Record):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
 
+class LimitsRecord(Record):
+    banned: tuple[str, ...] = ()
+    most_size: PositiveInt | None = None
+    required: tuple[str, ...] = ()
+    consistent_units: bool = False
+
+
 class AimRecord(Record):
     target: str
     inputs: Annotated[tuple[str, ...], Field(min_length=1)]
     loss: Loss
     uncertainty: str | None
+    derived: tuple[tuple[str, str], ...] = ()
+    units: tuple[tuple[str, str], ...] = ()
+    where: str | None = None
+    left_out: tuple[NonNegativeInt, ...] = ()
+    template: str | None = None
+    limits: LimitsRecord = Field(default_factory=LimitsRecord)
 
 
 class ConstantRecord(Record):
     name: str
     value: float
     stderr: float | None
+    bounds: tuple[float | None, float | None] | None = None  # None for an open end
 
 
 class NoiseRecord(Record):

@@ -11,7 +11,6 @@ from queue import SimpleQueue
 import numpy as np
 import psutil
 
-from srtui.engine.aiming import choose_aim
 from srtui.engine.assess import Assessor
 from srtui.engine.candidate import Proposal
 from srtui.engine.data.reader import parse_table
@@ -20,6 +19,7 @@ from srtui.engine.formula.parse import parse
 from srtui.engine.problem import pose
 from srtui.engine.proposer import Briefing, SourcePlan
 from srtui.engine.run.events import Note, Snapshot
+from srtui.engine.wishes import Wishes, granted
 
 PATIENCE = 90  # seconds; only a failing test waits this long
 
@@ -36,7 +36,7 @@ def table_of(columns):
 
 def problem_of(columns, **choices):
     table = table_of(columns)
-    return pose(table, choose_aim(table, **choices))
+    return pose(table, granted(Wishes(**choices), table))
 
 
 def noisy_power_law(rows=30):

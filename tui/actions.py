@@ -1,14 +1,17 @@
 """Every action, by subject."""
 
+from srtui.tui.browsing import BROWSING
 from srtui.tui.exporting import EXPORTING
 from srtui.tui.judging import JUDGING
+from srtui.tui.limiting import LIMITING
 from srtui.tui.posing import POSING
 from srtui.tui.viewing import VIEWING
+from srtui.tui.writing import WRITING
 
 SUBJECTS = {
     "Judge": JUDGING,
-    "Pose the problem": POSING,
-    "Look": VIEWING,
+    "Bring what you know": (*WRITING, *LIMITING, *POSING),
+    "Look": (*BROWSING, *VIEWING),
     "Take away": EXPORTING,
 }
 ACTIONS = [action for actions in SUBJECTS.values() for action in actions]

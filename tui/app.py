@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
+from textual.command import SimpleCommand
 from textual.containers import Container, Vertical
 from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from srtui.engine.candidate import Candidate
+from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.errors import SrtuiError
 from srtui.engine.run import events
 from srtui.engine.run.events import Command, Event, Snapshot
@@ -22,12 +25,14 @@ from srtui.tui.actions import ACTIONS
 from srtui.tui.candidates import Candidates
 from srtui.tui.detail import Detail
 from srtui.tui.dialogs import Choice, Page
-from srtui.tui.help import help_page
+from srtui.tui.help import help_page, key_in_words
+from srtui.tui.listing import Listing
 from srtui.tui.messages import Messages
 from srtui.tui.plots import Plots
 from srtui.tui.status import Heading, Status
+from srtui.tui.suggestions import Suggestions
 
-_IN_FOOTER = {"a": "accept", "r": "reject", "u": "undo", "v": "view", "t": "target"}
+_IN_FOOTER = {"a": "accept", "r": "reject", "u": "undo", "n": "formula", "v": "view"}
 
 
 class Driven(Protocol):
@@ -47,6 +52,7 @@ class Heard(Message):
 class SrtuiApp(App[None]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
@@ -57,6 +63,7 @@ class SrtuiApp(App[None]):
         ),
         Binding("space", "pause", "pause"),
         Binding("space", "go_on", "go on"),
+        Binding("colon", "palette", "more"),
         Binding("question_mark", "help", "help"),
         Binding("q", "quit", "quit"),
         Binding("ctrl+c", "quit", show=False, priority=True),
@@ -70,7 +77,10 @@ class SrtuiApp(App[None]):
         self._driven: Driven | None = None
         self._heading, self.plots, self._status = Heading(), Plots(), Status()
         self.candidates, self._detail = Candidates(self._show_selected), Detail()
+        self._suggestions = Suggestions(self._show_selected)
+        self._list: Candidates = self.candidates  # the one with the cursor
         self.messages = Messages()
+        self.last_formula = ""
 
     def compose(self) -> ComposeResult:
         yield self._heading
@@ -78,13 +88,14 @@ class SrtuiApp(App[None]):
             yield self.plots
             with Vertical(id="results"):
                 yield self.candidates
+                yield self._suggestions
                 yield self._detail
         yield self.messages
         yield self._status
-        yield Footer()
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self._show(self.snapshot)
+        self._focus_on(self.candidates)
         self.messages.notice(*self.snapshot.work.table.notes)
         self.call_after_refresh(self._offer_earlier_work)
 
@@ -141,16 +152,50 @@ class SrtuiApp(App[None]):
         self._heading.show(snapshot)
         self._status.show(snapshot)
         self.candidates.show(snapshot)
+        had_suggestions = bool(self._suggestions.rows)
+        self._suggestions.show(snapshot)
+        is_of_use = bool(self._suggestions.rows) or "botfip" in snapshot.activities
+        self._suggestions.set_class(is_of_use, "-of-use")
+        if self._suggestions.rows and not (had_suggestions or self._suggestions.size.height):
+            self.messages.remark_if_quiet("Botfip has suggestions. Press b to see them.")
         self._show_selected()
 
     def _show_selected(self) -> None:
-        selected = self.candidates.selected
+        if isinstance(focused := self.screen_stack[0].focused, Candidates):
+            self._turn_to(focused)  # a click or tab moves the focus too
+        selected = self.selected
+        rank = self.snapshot.shown.index(selected) + 1 if selected else 0
         self.plots.show(self.snapshot.problem, selected, self.snapshot.front)
-        self._detail.show(self.snapshot, selected, self.candidates.position)
+        self._detail.show(self.snapshot, selected, rank)
 
     @property
     def selected(self) -> Candidate | None:
-        return self.candidates.selected
+        return self._list.selected
+
+    def propose(self, proposal: Proposal) -> None:
+        self.candidates.go_to(proposal.key)
+        self.list_as(replace(self.candidates.listing, query=""))
+        self.send(events.Propose(proposal, self.snapshot.problem.revision))
+
+    def list_as(self, listing: Listing) -> None:
+        self.candidates.listing = listing
+        self._focus_on(self.candidates)
+
+    def swap_lists(self) -> None:
+        self._focus_on(self.candidates if self._list is self._suggestions else self._suggestions)
+
+    def _focus_on(self, chosen: Candidates) -> None:
+        self._turn_to(chosen)
+        self.screen_stack[0].set_focus(chosen)
+        self._show(self.snapshot)
+
+    def _turn_to(self, chosen: Candidates) -> None:
+        self._list = chosen
+        for one in (self.candidates, self._suggestions):
+            if one.is_active != (one is chosen):
+                one.is_active = one is chosen
+                one.set_class(not one.is_active, "-inactive")
+                one.redraw()
 
     def ask(self, dialog: Screen[Any], answered: Callable[[Any], None] | None = None) -> None:
         self.push_screen(dialog, answered)
@@ -174,6 +219,17 @@ class SrtuiApp(App[None]):
 
     def action_go_on(self) -> None:
         self.send(events.PauseOrGoOn())
+
+    def action_palette(self) -> None:
+        commands = [
+            SimpleCommand(
+                f"{action.title} ({key_in_words(action.key)})" if action.key else action.title,
+                partial(action.run, self),
+                action.meaning,
+            )
+            for action in ACTIONS
+        ]
+        self.search_commands(commands, "Type to find an action")
 
     def action_help(self) -> None:
         self.push_screen(Page(help_page(self.messages.history)))

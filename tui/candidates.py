@@ -9,8 +9,10 @@ from textual.binding import Binding, BindingType
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.run.events import Snapshot
+from srtui.engine.text import printable
 from srtui.engine.wording import r2_in_words
 from srtui.tui.lines import LinesWidget, fitted
+from srtui.tui.listing import Listing
 
 _VERDICTS = {"accepted": ("✓ yes", "green"), "rejected": ("✗ no", "red"), None: ("", "")}
 
@@ -29,30 +31,50 @@ class Candidates(LinesWidget, can_focus=True):
         """`moved` is called at once, so that a key and all its effects share one frame."""
         super().__init__()
         self._moved = moved
-        self._snapshot: Snapshot | None = None
+        self.snapshot: Snapshot | None = None
         self._is_following = True
         self._awaited: str | None = None
         self._cursor = 0
         self._top = 0
+        self.rows: tuple[Candidate, ...] = ()
+        self.listing = Listing()
+        self.is_active = True
 
     @property
     def selected(self) -> Candidate | None:
-        shown = self._snapshot.shown if self._snapshot else ()
-        return shown[self._cursor] if shown else None
+        return self.rows[self._cursor] if self.rows else None
 
-    @property
-    def position(self) -> int:
-        return self._cursor + 1
+    def listed(self, snapshot: Snapshot) -> tuple[Candidate, ...]:
+        return self.listing.of(snapshot)
+
+    def followed(self, snapshot: Snapshot) -> Candidate | None:
+        """Where the cursor stays until the user moves it."""
+        return snapshot.answer
+
+    def title(self, snapshot: Snapshot) -> str:
+        listing = self.listing.description
+        return f"{snapshot.problem.target.symbol} =" + f"  [{listing}]" * bool(listing)
+
+    def facts(self, candidate: Candidate | None) -> str:
+        """The columns after the error or, for None, their headings."""
+        if candidate is None:
+            return f"{'R²':>8} size source"
+        return f"{r2_in_words(candidate.r2):>8} {candidate.size:>4} {candidate.source:<6}"
+
+    def why_empty(self, snapshot: Snapshot) -> str:
+        if snapshot.shown:
+            return "No candidate passes the filter. Press / to change it."
+        return "No candidates." if snapshot.has_ended else "Waiting for the first fit…"
 
     def show(self, snapshot: Snapshot) -> None:
-        if self._snapshot and snapshot.problem is not self._snapshot.problem:
+        if self.snapshot and snapshot.problem is not self.snapshot.problem:
             self._is_following = True
-        wanted = snapshot.answer if self._is_following else self.selected
-        if awaited := next((c for c in snapshot.shown if c.key == self._awaited), None):
+        selected, self.rows, self.snapshot = self.selected, self.listed(snapshot), snapshot
+        wanted = self.followed(snapshot) if self._is_following else selected
+        if awaited := next((c for c in self.rows if c.key == self._awaited), None):
             wanted, self._is_following, self._awaited = awaited, False, None
-        self._snapshot = snapshot
-        places = (i for i, shown in enumerate(snapshot.shown) if wanted and shown.key == wanted.key)
-        self._cursor = next(places, max(0, min(self._cursor, len(snapshot.shown) - 1)))
+        places = (i for i, row in enumerate(self.rows) if wanted and row.key == wanted.key)
+        self._cursor = next(places, max(0, min(self._cursor, len(self.rows) - 1)))
         self.redraw()
 
     def go_to(self, key: str) -> None:
@@ -60,9 +82,9 @@ class Candidates(LinesWidget, can_focus=True):
         self._awaited = key
 
     def action_move(self, rows: int) -> None:
-        if self._snapshot and self._snapshot.shown:
+        if self.rows:
             self._is_following = False
-            self._cursor = max(0, min(self._cursor + rows, len(self._snapshot.shown) - 1))
+            self._cursor = max(0, min(self._cursor + rows, len(self.rows) - 1))
             self.redraw()
             self._moved()
 
@@ -70,10 +92,13 @@ class Candidates(LinesWidget, can_focus=True):
         self.action_move(pages * (self.size.height - 1))
 
     def action_follow(self) -> None:
-        if self._snapshot:
+        if self.snapshot:
             self._is_following, self._top = True, 0
-            self.show(self._snapshot)
+            self.show(self.snapshot)
             self._moved()
+
+    def on_focus(self) -> None:
+        self._moved()
 
     def on_click(self, event: events.Click) -> None:
         if event.y > 0:
@@ -86,33 +111,32 @@ class Candidates(LinesWidget, can_focus=True):
         self.action_move(-1)
 
     def draw(self, width: int, height: int) -> list[Text]:
-        if (snapshot := self._snapshot) is None:
+        if (snapshot := self.snapshot) is None:
             return []
         room = max(1, height - 1)
         self._top = max(min(self._top, self._cursor), self._cursor - room + 1)
-        self._top = max(0, min(self._top, len(snapshot.shown) - room))
+        self._top = max(0, min(self._top, len(self.rows) - room))
         loss = snapshot.problem.loss_name
 
-        def row(lead: str, formula: str, error: str, r2: str, size: str, source: str) -> Text:
-            scores = f" {error:>{len(loss)}} {r2:>8} {size:>4} {source:<6} "
+        def row(lead: str, formula: str, error: str, facts: str) -> Text:
+            scores = f" {error:>{len(loss)}} {facts} "
             return Text(lead) + fitted(formula, width - len(lead) - len(scores) - 7) + scores
 
-        heading = row("   ", f"{snapshot.problem.target.symbol} =", loss, "R²", "size", "source")
-        lines = [heading + "verdict"]
+        lines = [row("   ", printable(self.title(snapshot)), loss, self.facts(None)) + "verdict"]
         lines[0].stylize("bold underline")
-        for index, shown in enumerate(snapshot.shown[self._top : self._top + room], self._top):
+        for index, shown in enumerate(self.rows[self._top : self._top + room], self._top):
             verdict = snapshot.verdicts.get(shown.key)
-            cursor = "▸" if index == self._cursor else " "
-            lead = f"{cursor}{'★' if shown is snapshot.answer else ' '} "
-            scores = f"{shown.error:.4g}", r2_in_words(shown.r2), str(shown.size), shown.source
-            line = row(lead, shown.text, *scores)
+            has_cursor = index == self._cursor and self.is_active
+            fault = snapshot.problem.dimensions.fault(shown.skeleton, shown.values)
+            lead = f"{'▸' if has_cursor else ' '}{'★' if shown is snapshot.answer else ' '}"
+            lead += "!" if fault else " "
+            line = row(lead, shown.text, f"{shown.error:.4g}", self.facts(shown))
             if verdict == "rejected":
                 line.stylize("strike", len(lead), len(lead) + len(shown.text))
             mark, colour = _VERDICTS[verdict]
             line += fitted(mark, 7, colour)
-            line.stylize("reverse" if index == self._cursor else "")
+            line.stylize("reverse" if has_cursor else "")
             lines.append(line)
-        if not snapshot.shown:
-            waiting = "No candidates." if snapshot.has_ended else "Waiting for the first fit…"
-            lines.append(fitted(f"   {waiting}", width, "dim"))
+        if not self.rows:
+            lines.append(fitted(f"   {self.why_empty(snapshot)}", width, "dim"))
         return lines

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from textual.screen import Screen
 
-from srtui.engine.candidate import Candidate
+from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.run.events import Command, Snapshot
 from srtui.tui.candidates import Candidates
+from srtui.tui.listing import Listing
 from srtui.tui.messages import Messages
 
 if TYPE_CHECKING:
@@ -20,11 +21,19 @@ class Desk(Protocol):
     candidates: Candidates
     plots: "Plots"
     messages: Messages
+    last_formula: str  # that the user typed
 
     @property
     def selected(self) -> Candidate | None: ...
 
     def send(self, command: Command) -> None: ...
+
+    def propose(self, proposal: Proposal) -> None:
+        """Have it fitted, and move the cursor to it."""
+
+    def list_as(self, listing: Listing) -> None: ...
+
+    def swap_lists(self) -> None: ...
 
     def ask(self, dialog: Screen[Any], answered: Callable[[Any], None] | None = None) -> None:
         """Show a dialog. `answered` gets what it ends with."""

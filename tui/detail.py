@@ -44,14 +44,14 @@ class Detail(LinesWidget):
 
 def _briefly(snapshot: Snapshot, candidate: Candidate, width: int) -> list[Text]:
     formula = textwrap.wrap(f"{snapshot.problem.target.symbol} = {candidate.text}", width)
-    constants = ",  ".join(text.replace(" ", _NO_BREAK) for text in constants_in_words(candidate))
+    constants = ",  ".join(text.replace(" ", _NO_BREAK) for text in constants_in_words(candidate, snapshot.problem))
     rest = textwrap.wrap(f"{candidate.form}  with  {constants}", width) if constants else []
     return [*(Text.styled(line, "bold") for line in formula), *map(Text, rest)]
 
 
 def described(snapshot: Snapshot, candidate: Candidate) -> Text:
     problem = snapshot.problem
-    constants = constants_in_words(candidate)
+    constants = constants_in_words(candidate, snapshot.problem)
     text = Text.assemble((f"{problem.target.symbol} = {candidate.text}", "bold"))
     scores = f"{loss_in_words(problem)} {candidate.error:.4g} · R² {r2_in_words(candidate.r2)}"
     text += f"\n{printable(scores)} · size {candidate.size} · from {candidate.source}"

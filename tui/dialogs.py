@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList, SelectionList, Static
 
 from srtui.engine.text import printable
 
@@ -47,6 +47,46 @@ class Choice(ModalScreen[int | None]):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)
+
+
+class _Ticks(SelectionList[str]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "cursor_down"),
+        Binding("k", "cursor_up"),
+        Binding("enter", "screen.apply"),
+    ]
+
+
+class Checklist(ModalScreen[list[str] | None]):
+    """Ends with the ticked names, or None on escape."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)")]
+
+    def __init__(self, question: str, names: Sequence[str], ticked: Sequence[str]) -> None:
+        super().__init__()
+        self._question = question
+        self._ticks = _Ticks(*((self._label(n, n in ticked), n, n in ticked) for n in names))
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_subtitle = "↑↓ move · space tick · enter apply · esc cancel"
+            yield Static(Text(self._question, "bold"))
+            yield self._ticks
+
+    def on_selection_list_selection_toggled(
+        self, event: SelectionList.SelectionToggled[str]
+    ) -> None:
+        name = event.selection.value
+        label = self._label(name, name in self._ticks.selected)
+        self._ticks.replace_option_prompt_at_index(event.selection_index, label)
+
+    def action_apply(self) -> None:
+        self.dismiss(self._ticks.selected)
+
+    @staticmethod
+    def _label(name: str, is_ticked: bool) -> Text:
+        """Textual's own box shows its state by colour alone."""
+        return Text(f"{'yes' if is_ticked else 'no '}  {printable(name)}")
 
 
 class Page(ModalScreen[None]):

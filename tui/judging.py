@@ -20,8 +20,7 @@ def _judge(verdict: Verdict, desk: Desk) -> None:
 def _free(desk: Desk) -> None:
     if candidate := desk.selected:
         if proposal := freed(candidate, desk.snapshot.problem):
-            desk.send(events.Propose(proposal, desk.snapshot.problem.revision))
-            desk.candidates.go_to(proposal.key)
+            desk.propose(proposal)
             desk.messages.remark("The same form with its numbers free. Press g to go back.")
         else:
             desk.messages.remark("Its numbers are all free already.")
@@ -48,7 +47,7 @@ JUDGING = (
     Action(
         "u",
         "Undo",
-        "Undo the last verdict. a or r a second time also clears one.",
+        "Undo the last verdict, formula or change to the problem.",
         lambda desk: desk.send(events.Undo()),
     ),
     Action("f", "Free its numbers", "Fit the same form with its round numbers set free.", _free),

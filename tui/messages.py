@@ -35,6 +35,9 @@ class Messages(Static):
         ]
         self.update(Group(*filter(None, lines)))
 
+    def remark_if_quiet(self, text: str) -> None:
+        self.remark(self._remark or text)
+
     def dismiss_notice(self) -> None:
         if self._notice:
             self.notice()

@@ -8,7 +8,7 @@ from rich.text import Text
 from srtui.engine.run.events import Snapshot
 from srtui.engine.run.work import Study
 from srtui.engine.text import counted, listed, printable
-from srtui.engine.wording import effort_in_words
+from srtui.engine.wording import effort_in_words, terms_in_words
 from srtui.tui.lines import LinesWidget, fitted
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -40,7 +40,9 @@ class Heading(_SnapshotLine):
             printable(f" from {inputs}{weights}"),
         )
         left.truncate(max(1, width - right.cell_len), overflow="ellipsis", pad=True)
-        return [left + right]
+        terms = " · ".join(terms_in_words(problem.aim))
+        self.set_class(bool(terms), "-two-lines")
+        return [left + right, fitted(printable(f" {terms}"), width)]
 
 
 class Status(_SnapshotLine):

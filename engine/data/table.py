@@ -22,6 +22,11 @@ class Column:
     unit: str | None
     kind: Kind
     values: Floats  # NaN where a row has no number
+    made_from: frozenset[str] = frozenset()  # the file's columns, where the user derived this one
+
+    @property
+    def origins(self) -> frozenset[str]:
+        return self.made_from or frozenset([self.name])
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,6 +78,13 @@ def with_values(node: Node, values: Mapping[str, float]) -> Node:
     return node
 
 
+def substituted(node: Node, formulas: Mapping[str, Node]) -> Node:
+    """Put formulas in place of the variables that they are named for."""
+    if isinstance(node, Apply):
+        return Apply(node.operator, tuple(substituted(part, formulas) for part in node.arguments))
+    return formulas.get(node.name, node) if isinstance(node, Variable) else node
+
+
 def renamed(
     node: Node, values: Mapping[str, float], names: Sequence[str]
 ) -> tuple[Node, dict[str, float]]:

@@ -11,7 +11,9 @@ _DEPTH = 3  # of brackets
 _MOST_TERMS = 4
 
 
-def formula_grammar(symbols: Sequence[str], constant: str) -> str:
+def formula_grammar(
+    symbols: Sequence[str], constant: str, functions: Sequence[str] = FUNCTIONS
+) -> str:
     """One line: a sum of terms, each with a free constant in front.
 
     A small model seldom remembers the constants, and never ends a formula that may go on for ever.
@@ -28,7 +30,7 @@ def formula_grammar(symbols: Sequence[str], constant: str) -> str:
         "NUMBER: CONSTANT | /[1-4]/",
         f"CONSTANT: {_one_of([constant])}",
         f"VARIABLE: {_one_of(symbols)}",
-        f"FUNCTION: {_one_of(FUNCTIONS)}",
+        f"FUNCTION: {_one_of(functions or [''])}",  # with none, a call is a bracket
         'POWER: "**" (CONSTANT | /[2-5]/ | "0.5" | "1.5" | VARIABLE)',
         f"FACTOR{_DEPTH}: VARIABLE POWER?",
     ]
@@ -48,7 +50,12 @@ def _one_of(words: Iterable[str]) -> str:
     return " | ".join(json.dumps(word, ensure_ascii=False) for word in words)
 
 
-def example_line(symbols: Sequence[str], constant: str, random: np.random.Generator) -> str:
+def example_line(
+    symbols: Sequence[str],
+    constant: str,
+    random: np.random.Generator,
+    functions: Sequence[str] = FUNCTIONS,
+) -> str:
     """A short random skeleton. Small models vary what they see, so each round shows others."""
 
     def pick(choices: Sequence[str]) -> str:
@@ -57,7 +64,7 @@ def example_line(symbols: Sequence[str], constant: str, random: np.random.Genera
     def factor() -> str:
         symbol = pick(symbols)
         # The table lists its everyday functions first.
-        function = FUNCTIONS[int(len(FUNCTIONS) * random.random() ** 3)]
+        function = functions[int(len(functions) * random.random() ** 3)] if functions else ""
         return pick(
             [
                 symbol,

@@ -54,7 +54,7 @@ class Opro:
 
         cooled = 0.0 if briefing.seeding else briefing.progress
         sampling = Sampling(
-            grammar=formula_grammar(symbols, problem.placeholder),
+            grammar=formula_grammar(symbols, problem.placeholder, problem.aim.limits.functions),
             count=SAMPLES,
             max_tokens=_room_for_reply(symbols),
             temperature=_FIRST_TEMPERATURE + cooled * (_LAST_TEMPERATURE - _FIRST_TEMPERATURE),
@@ -72,7 +72,8 @@ class Opro:
         for extent in extents(problem, random):
             symbols = [column.symbol for column in extent.inputs]
             examples = [
-                example_line(symbols, problem.placeholder, random) for _ in range(_EXAMPLES)
+                example_line(symbols, problem.placeholder, random, problem.aim.limits.functions)
+                for _ in range(_EXAMPLES)
             ]
             prompt = write_prompt(problem, briefing, extent, examples)
             if (

@@ -11,7 +11,6 @@ import numpy as np
 
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.table import Column
-from srtui.engine.formula.operators import FUNCTIONS
 from srtui.engine.formula.printing import to_text
 from srtui.engine.opro.sampler import Prompt
 from srtui.engine.problem import Problem
@@ -70,7 +69,7 @@ def write_prompt(
         "Measurements:",
         *_points(problem, extent),
         f"Write each formula on one line, with {constant} for every unknown constant."
-        f" Use + - * / ** and {' '.join(FUNCTIONS)}.",
+        f" Use + - * / ** and {' '.join(problem.aim.limits.functions) or 'no function'}.",
     ]
     if accepted := lines(briefing.accepted):
         parts += ["The scientist likes these. Build on them:", *accepted]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from srtui.engine.aim import Aim
 from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
 from srtui.engine.formula.tree import variable_names
-from srtui.engine.problem import Aim, Problem
+from srtui.engine.problem import Problem
 from srtui.engine.ranking import front
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.work import Work

@@ -1,44 +1,38 @@
 """The changing state of the work on the problem in hand."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
 from dataclasses import replace
 
 from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
 from srtui.engine.formula.canonical import key_of
-from srtui.engine.formula.tree import variable_names
 from srtui.engine.problem import pose
 from srtui.engine.proposer import Briefing
+from srtui.engine.run.carrying import carried_over, turned_to, without
 from srtui.engine.run.events import Snapshot
 from srtui.engine.run.work import Progress, Study, Work
-from srtui.engine.trajectory import Trajectory
-
-# By target: each judged candidate's key, and the verdict that it had before.
-UndoHistory = dict[str, list[tuple[str, Verdict | None]]]
+from srtui.engine.trajectory import CAPACITY, Trajectory
 
 _BRIEFED_OF_A_SOURCE = 30
 _HISTORY_POINTS = 200
 
 
 class Inquiry:
-    def __init__(
-        self, work: Work, revision: int = 0, undo_history: UndoHistory | None = None
-    ) -> None:
-        study = work.study
-        self._work = work
-        self.problem = pose(work.table, work.aim, revision)
+    def __init__(self, work: Work, revision: int = 0) -> None:
+        self._work = work = turned_to(work, work.aim)
+        self.problem, study = pose(work.table, work.aim, revision), work.study
+        carried = list(carried_over(work, self.problem))
+        self.to_refit = [old for old in carried if not isinstance(old, Candidate)]
+        candidates = [*study.candidates, *(old for old in carried if isinstance(old, Candidate))]
         verdicts = dict(work.verdicts.get(work.aim.target, {}))
-        self.trajectory = Trajectory(self.problem, verdicts, study.candidates)
+        self.trajectory = Trajectory(self.problem, verdicts, candidates)
         self.seconds = study.seconds
         self.last_gain = self.seconds
         self._progress = dict(study.progress)
         self.tried = study.tried
         self._history = list(study.history)
         self._tried: set[str] = set()
-        self.undo_history = undo_history or {}
-        self._undo = self.undo_history.setdefault(work.aim.target, [])
-        for candidate in study.candidates:
-            self.admit(candidate)
+        # Only a model asks what was tried, and the keys take long to work out.
+        self._unnoted: deque[Proposal] = deque(candidates, 2 * CAPACITY)
 
     def progress(self, source: Source) -> Progress:
         return self._progress.get(source, Progress())
@@ -46,26 +40,20 @@ class Inquiry:
     def admit(self, proposal: Proposal) -> bool:
         """Whether it needs fitting. A skeleton with no starts does so only once."""
         if proposal.source != "llm":
-            self._tried.add(key_of(self.problem.canonical(proposal.skeleton)))
+            self._unnoted.append(proposal)
             return True
-        is_new = proposal.key not in self._tried
+        is_new = proposal.key not in self._tried_keys()
         self._tried.add(proposal.key)
         return is_new
 
-    def carried_over(self) -> Iterator[Proposal]:
-        """What the user wrote or judged for this target under other inputs or another loss."""
-        for aim, study in self._work.studies.items():
-            if aim.target != self.problem.aim.target:
-                continue
-            for old in study.candidates:
-                matters = old.source == "user" or old.key in self.trajectory.verdicts
-                fits = matters and variable_names(old.skeleton) <= self.problem.columns.keys()
-                if fits and not self.trajectory.get(old.key):
-                    yield Proposal(old.skeleton, old.source, starts=old.values)
+    def _tried_keys(self) -> set[str]:
+        self._tried.update(key_of(self.problem.canonical(p.skeleton)) for p in self._unnoted)
+        self._unnoted.clear()
+        return self._tried
 
     def record_fit(self, candidate: Candidate | None) -> None:
         self.tried += 1
-        if candidate is None:
+        if candidate is None or not self._allows(candidate):
             return
         progress = self.progress(candidate.source)
         self._progress[candidate.source] = replace(progress, fitted=progress.fitted + 1)
@@ -76,6 +64,10 @@ class Inquiry:
                 self.last_gain = self.seconds
             self._note_answer()
 
+    def _allows(self, candidate: Candidate) -> bool:
+        is_users = candidate.source == "user" or candidate.key in self.trajectory.verdicts
+        return is_users or not self.problem.breach(candidate.skeleton, candidate.values)
+
     def record_round(self, source: Source, seeding: bool) -> None:
         progress = self.progress(source)
         if seeding:
@@ -84,19 +76,13 @@ class Inquiry:
             self._progress[source] = replace(progress, iterations=progress.iterations + 1)
 
     def judge(self, key: str, verdict: Verdict | None) -> None:
-        self._undo.append((key, self.trajectory.verdicts.get(key)))
         self.trajectory.judge(key, verdict)
         self._note_answer()
 
-    def undo(self) -> Candidate | None:
-        """Take back the last verdict, and return its candidate."""
-        while self._undo:
-            key, earlier = self._undo.pop()
-            if candidate := self.trajectory.get(key):
-                self.trajectory.judge(key, earlier)
-                self._note_answer()
-                return candidate
-        return None
+    def withdraw(self, key: str) -> None:
+        self._work = without(self._work, key)
+        self.trajectory.remove(key)
+        self._note_answer()
 
     def briefing(self, source: Source, seeding: bool, progress: float, seed: int) -> Briefing:
         shown, verdicts = self.trajectory.shown(), self.trajectory.verdicts
@@ -115,7 +101,7 @@ class Inquiry:
             best=tuple(best),
             accepted=tuple(c for c in judged if verdicts[c.key] == "accepted"),
             rejected=tuple(c for c in judged if verdicts[c.key] == "rejected"),
-            tried=frozenset(self._tried if source == "llm" else ()),
+            tried=frozenset(self._tried_keys() if source == "llm" else ()),
             seeding=seeding,
             progress=progress,
             seed=(seed, rounds.seed_rounds, rounds.iterations),

@@ -8,9 +8,11 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from queue import Empty, SimpleQueue
 
-from srtui.engine.candidate import Candidate, Proposal, Source
+from srtui.engine.aim import Aim
+from srtui.engine.candidate import Proposal, Source, Verdict
 from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.proposer import COMPILING, SourcePlan
 from srtui.engine.run import events, services
@@ -48,6 +50,7 @@ class Run:
         self._seed = seed
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._state: State = "running"
+        self._undoings: list[Callable[[], bool]] = []  # each says whether it changed anything
         self._take_up(Inquiry(work))
         for formula in formulas:
             self._submit(formula)
@@ -94,6 +97,8 @@ class Run:
                     self._obey(message)
                     published = 0.0  # a key is answered at once
                 elif sender is self._fitter.process:
+                    if self._fitter.waiting_from("user"):
+                        published = 0.0
                     self._hear_fitter(message)
                 elif hand := next((h for h in self._sources if h.process is sender), None):
                     self._hear_source(hand, message)
@@ -118,8 +123,10 @@ class Run:
         return replace(
             self._inquiry.snapshot(),
             state=self._state,
-            activities={hand.plan.name: hand.activity for hand in self._sources[::-1]}
-            | self._lacks(),
+            activities={
+                hand.plan.name: hand.plan.lack(self._inquiry.problem) or hand.activity
+                for hand in self._sources[::-1]
+            },
             unavailable=frozenset(
                 hand.plan.name for hand in self._sources if not self._lanes(hand)
             ),
@@ -136,20 +143,13 @@ class Run:
     def _take_up(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._fitter.clear()
-        if self._budget.seconds != 0:
-            for name, lack in self._lacks().items():
-                self._inbox.put((None, Note(f"{_label(name)} {lack}.", is_problem=True)))
         self._go_on(stop_if_exact=True)
-        for proposal in inquiry.carried_over():
+        for hand in self._sources if self._budget.seconds != 0 else ():
+            if inquiry.problem.rows < hand.plan.fewest_rows:
+                lack = f"{_label(hand.plan.name)} {hand.plan.lack(inquiry.problem)}."
+                self._inbox.put((None, Note(lack)))
+        for proposal in inquiry.to_refit:
             self._submit(proposal)
-
-    def _lacks(self) -> dict[Source, str]:
-        rows = self._inquiry.problem.rows
-        return {
-            hand.plan.name: f"needs {hand.plan.fewest_rows} rows, and there are {rows}"
-            for hand in self._sources
-            if rows < hand.plan.fewest_rows
-        }
 
     def _go_on(self, stop_if_exact: bool) -> None:
         """Start afresh on the budget."""
@@ -201,31 +201,22 @@ class Run:
     def _obey(self, command: object) -> None:
         inquiry = self._inquiry
         match command:
-            case events.Judge(key, verdict, revision):
-                candidate = inquiry.trajectory.get(key)
-                is_change = verdict != inquiry.trajectory.verdicts.get(key)
-                if candidate and is_change and revision == inquiry.problem.revision:
-                    inquiry.judge(key, verdict)
-                    self._announce(candidate)
+            case events.Judge(key, verdict, inquiry.problem.revision):
+                earlier = inquiry.trajectory.verdicts.get(key)
+                if verdict != earlier and self._judge(key, verdict):
+                    self._undoings.append(partial(self._judge, key, earlier))
             case Note():
                 self._emit(command)
             case events.Undo():
-                if candidate := inquiry.undo():
-                    self._announce(candidate)
-                else:
-                    self._emit(Note("There is no verdict to undo."))
+                self._undo()
             case events.PauseOrGoOn():
                 self._pause_or_go_on()
             case events.ChangeAim(aim) if aim != inquiry.problem.aim:
-                try:
-                    work = replace(inquiry.snapshot().work, aim=aim)
-                    changed = Inquiry(work, inquiry.problem.revision + 1, inquiry.undo_history)
-                except SrtuiError as error:
-                    self._emit(Note(f"The target stays: {error}", is_problem=True))
-                else:
-                    self._halt("paused")
-                    self._take_up(changed)
+                if self._change_aim(aim):
+                    self._undoings.append(partial(self._return_to, inquiry.problem.aim))
             case events.Propose(proposal, inquiry.problem.revision):
+                if not inquiry.trajectory.get(proposal.key):
+                    self._undoings.append(partial(self._withdraw, proposal))
                 self._submit(proposal)
             case events.TakeUp(work, budget, seed):
                 self._halt("paused")
@@ -236,13 +227,46 @@ class Run:
                     if hand.plan.name == source and hand.process:
                         hand.process.send(yes)
 
-    def _announce(self, judged: Candidate) -> None:
-        trajectory = self._inquiry.trajectory
-        verdict = trajectory.verdicts.get(judged.key)
-        self._emit(events.Judged(trajectory.problem.aim, judged, verdict))
+    def _undo(self) -> None:
+        while self._undoings:
+            if self._undoings.pop()():
+                return
+        self._emit(Note("There is nothing to undo."))
+
+    def _judge(self, key: str, verdict: Verdict | None) -> bool:
+        inquiry = self._inquiry
+        if candidate := inquiry.trajectory.get(key):
+            inquiry.judge(key, verdict)
+            self._emit(events.Judged(inquiry.problem.aim, candidate, verdict))
+            self._reconsider()
+        return candidate is not None
+
+    def _withdraw(self, proposal: Proposal) -> bool:
+        if is_present := self._inquiry.trajectory.get(proposal.key) is not None:
+            self._inquiry.withdraw(proposal.key)
+            self._emit(Note(f"Took back {proposal.form}"))
+            self._reconsider()
+        return is_present
+
+    def _reconsider(self) -> None:
         self._inquiry.last_gain = self._inquiry.seconds
         if self._state == "exact" and not self._stint.exact_answer:
             self._go_on(stop_if_exact=True)
+
+    def _change_aim(self, aim: Aim) -> bool:
+        work, revision = self._inquiry.snapshot().work, self._inquiry.problem.revision
+        try:
+            changed = Inquiry(replace(work, aim=aim), revision + 1)
+        except SrtuiError as error:
+            self._emit(Note(f"The problem stays as it was: {error}", is_problem=True))
+            return False
+        self._halt("paused")
+        self._take_up(changed)
+        return True
+
+    def _return_to(self, aim: Aim) -> bool:
+        self._emit(Note("Took back the last change to the problem."))
+        return self._change_aim(aim)
 
     def _pause_or_go_on(self) -> None:
         if self._state == "running":

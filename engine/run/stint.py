@@ -37,14 +37,15 @@ class Stint:
 
     @property
     def has_live_source(self) -> bool:
-        return any(hand.plan.iterates and not hand.has_failed for hand in self._sources)
+        able = (hand for hand in self._sources if not hand.plan.lack(self._inquiry.problem))
+        return any(hand.plan.iterates and not hand.has_failed for hand in able)
 
     def share_used(self, hand: SourceHand) -> float:
         return self._budget.share_used(self._inquiry.seconds - self._began, self._iterations(hand))
 
     def has_rounds_left(self, hand: SourceHand) -> bool:
         limit = self._budget.iterations
-        if hand.has_failed or self._inquiry.problem.rows < hand.plan.fewest_rows:
+        if hand.has_failed or hand.plan.lack(self._inquiry.problem):
             return False
         if hand.is_seeding(self._inquiry.progress(hand.plan.name)):
             return True
@@ -81,6 +82,7 @@ class Stint:
             return True
         if self.seconds_left <= 0 or (reason == "exact" and self._budget.iterations is None):
             is_awaited = fitter.waiting_from("user") or (fitter.is_warming_up and reason != "exact")
+            is_awaited = is_awaited or self._budget.seconds == 0  # only what was carried over
             return fitter.is_idle or not is_awaited
         return fitter.is_idle and not any(h.round and self.is_in_step(h) for h in self._sources)
 

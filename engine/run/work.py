@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from srtui.engine.aim import Aim
 from srtui.engine.candidate import Candidate, Source, Verdict
 from srtui.engine.data.table import Table
-from srtui.engine.problem import Aim
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from itertools import islice
 
 import numpy as np
 
+from srtui.engine.aim import Limits
 from srtui.engine.arrays import Floats, typical_size
 from srtui.engine.candidate import Candidate, Proposal, Source
 from srtui.engine.complexity import complexity
 from srtui.engine.fit.fitter import Fitter, Guidance
 from srtui.engine.fit.race import Effort
-from srtui.engine.formula.tree import renamed
+from srtui.engine.formula.tree import renamed, size, variable_names
 from srtui.engine.noise import Weighing, telling_sizes
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import DIGIT_SHARE, length_of
@@ -27,8 +28,10 @@ from srtui.engine.search.shape import (
     has_free_power,
     inputs_for,
     key_of_shape,
+    loosened,
     product,
     scaled,
+    total,
 )
 from srtui.engine.search.spelling import refilled, to_shape, to_tree
 
@@ -37,6 +40,7 @@ ROUGH = Effort(starts=3, heat_steps=20, final_steps=2, tolerance=1e-4)
 FINE = Effort(starts=3, heat_steps=5, final_steps=80, tolerance=1e-9)
 _MOST_CONSTANTS = 24
 _PROBE_ROWS = 15
+_TIDIED_AWAY = 8  # nodes, by which a shape on its way to a smaller one may pass the user's limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +109,15 @@ class Bench:
         Also None if its error is above `hopeless` for its complexity.
         """
         skeleton, starts = to_tree(shape, self.names)
+        limits = self.problem.aim.limits
+        if limits.consistent_units and self.problem.dimensions.fault(skeleton, starts):
+            loose = loosened(shape)  # a free scale can carry the unit that is missing
+            is_same = key_of_shape(loose) == key_of_shape(shape)
+            return None if is_same else self.fit(loose, weighing, effort, hopeless)
+        if limits.banned_in(skeleton) or (
+            limits.most_size and size(skeleton) > limits.most_size + _TIDIED_AWAY
+        ):
+            return None
         if not shape or len(starts) > min(
             _MOST_CONSTANTS, max(2, self.problem.rows * weighing.inliers - 2)
         ):
@@ -138,6 +151,18 @@ class Bench:
     def adopted(self, candidate: Candidate) -> Trial | None:
         shape = to_shape(candidate.skeleton, candidate.values, self.inputs)
         return self.fit(shape, self.problem.gauge.likeliest(self.predict(shape)), FINE)
+
+    def within_limits(self, trial: Trial) -> Trial | None:
+        """With a term for each required input that it lacks. None if it breaks another limit."""
+        if self.problem.aim.limits == Limits():
+            return trial
+        used = variable_names(to_tree(trial.shape, self.names)[0])
+        if missing := [name for name in self.problem.aim.limits.required if name not in used]:
+            terms = [scaled(self.variable(name), 0.0) for name in missing]
+            if (fuller := self.fit(total([*trial.shape, *terms]), trial.weighing, FINE)) is None:
+                return None
+            trial = fuller
+        return None if self.problem.breach(*to_tree(trial.shape, self.names)) else trial
 
     def proposal(self, trial: Trial, source: Source) -> Proposal:
         skeleton, starts = to_tree(trial.shape, self.names)

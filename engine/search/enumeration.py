@@ -64,7 +64,8 @@ class Enumeration:
     """Expression k is step `table[_STEP, k]` applied to earlier ones."""
 
     def __init__(self, bench: Bench, leaves: Sequence[Term], only_monomials: bool = False) -> None:
-        self._steps = _MONOMIAL_STEPS if only_monomials else range(1, len(_STEPS))
+        steps = _MONOMIAL_STEPS if only_monomials else range(1, len(_STEPS))
+        self._steps = [k for k in steps if _STEPS[k][0] not in bench.problem.aim.limits.banned]
         self._leaves = leaves
         count = len(leaves)
         self._table = np.zeros((5, count), np.int64)

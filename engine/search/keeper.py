@@ -93,7 +93,8 @@ class Keeper:
         if self._is_rejected(trial):
             return
         self.archive.add(trial)
-        if not has_false_pole(trial.shape):
+        if not has_false_pole(trial.shape) and (allowed := bench.within_limits(trial)):
+            trial = allowed
             by_key = {leader.key: leader for leader in self.leaders}
             if trial.key not in by_key or trial.length < by_key[trial.key].length - 0.1:
                 by_key[trial.key] = trial

@@ -16,6 +16,7 @@ from srtui.engine.search.bench import Bench
 from srtui.engine.search.calculus import log_sizes, term_values
 from srtui.engine.search.enumeration import Enumeration
 from srtui.engine.search.shape import Term, called, constant, scaled, times
+from srtui.engine.search.spelling import to_tree
 from srtui.engine.search.tunings import tuned_banks
 
 FEW_ROWS = 128  # enough for a scan, and few enough for a bank to stay in the cache
@@ -129,6 +130,13 @@ class Library:
                 arguments.append(times(bench.variable(first), bench.variable(second, power)))
         for argument in () if self.parts else arguments:
             banks += tuned_banks(argument, columns, 5, fine=False)
+        if bench.problem.aim.limits.banned:  # a bank holds one family, so its first speaks for it
+            is_banned = bench.problem.aim.limits.banned_in
+            banks = [
+                b
+                for b in banks
+                if len(b) and not is_banned(to_tree((b.describe(0),), bench.names)[0])
+            ]
         return joined([self._of_terms([constant(1.0)], 0.0, rows), *banks])
 
     @_kept
@@ -142,6 +150,7 @@ class Library:
     def _calls(self, rows: int) -> Bank:
         """The commonest functions of each input, then waves of each difference, then the rest."""
         waves = [name for name in FUNCTIONS if OPERATORS[name].domain is Domain.ANGLE]
+        waves = [name for name in waves if name not in self._bench.problem.aim.limits.banned]
         pairs = combinations(self.leaves, 2)
         beats = [called(name, [scaled(a, 1), scaled(b, -1)]) for a, b in pairs for name in waves]
         rest = self._enumerated(self.enumeration, "calls", SMALL * 2, rows)

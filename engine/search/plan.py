@@ -9,4 +9,12 @@ def _start(host: Host) -> Proposer:
     return Search(host)
 
 
-SEARCH = SourcePlan("search", _start, seed_rounds=1, seeds_wanted=1, iterates=True, has_lanes=True)
+SEARCH = SourcePlan(
+    "search",
+    _start,
+    seed_rounds=1,
+    seeds_wanted=1,
+    iterates=True,
+    has_lanes=True,
+    fills_templates=True,
+)

@@ -13,6 +13,7 @@ from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Host
 from srtui.engine.search.bench import Trial, unless_out_of_range
 from srtui.engine.search.explorer import Explorer
+from srtui.engine.search.filling import Filler
 from srtui.engine.search.poles import has_false_pole
 from srtui.engine.search.tidy import tidied
 
@@ -35,6 +36,9 @@ class Search:
         self.fits = 0
 
     def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Proposal | None]:
+        if problem.aim.template:
+            yield from self._fill(problem, briefing)
+            return
         if problem is not self._problem:
             self._problem = problem
             self._begin(problem, _FIRST_ROWS, briefing)
@@ -51,6 +55,15 @@ class Search:
         yield from self._news(keeper.leaders[:4])
         with unless_out_of_range():
             yield from self._news(self._tidy_front())
+
+    def _fill(self, problem: Problem, briefing: Briefing) -> Iterator[Proposal | None]:
+        if problem is not self._problem:
+            self._problem, rows = problem, problem.first_rows(_FIRST_ROWS)
+            self._filler = Filler(rows, briefing.seed[0], briefing.lane, briefing.lanes)
+            self._fillings = self._filler.steps()
+        counted = self._filler.fits
+        yield from islice(self._fillings, _STEPS_A_ROUND)
+        self.fits += self._filler.fits - counted
 
     def _begin(self, problem: Problem, rows: int, briefing: Briefing) -> None:
         """A few rows show the main law soonest, and more rows then show what is faint."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from srtui.engine.formula.operators import OPERATORS
 from srtui.engine.formula.tree import (
@@ -17,11 +18,13 @@ from srtui.engine.formula.tree import (
     variable_names,
     with_values,
 )
-from srtui.engine.problem import Problem
 from srtui.engine.units.equations import LITERAL, PURE, UNKNOWN, Equations, Powers, times
 from srtui.engine.units.logarithms import LOGARITHMS, absorbed_logarithms
 from srtui.engine.units.names import Meaning
 from srtui.engine.units.parse import UnitError, parse_unit
+
+if TYPE_CHECKING:
+    from srtui.engine.problem import Problem
 
 # What is added to move between the zeros of °C, °F and their absolute scales.
 _TEMPERATURE_SHIFTS = (273.15, 459.67, 32.0)
@@ -39,7 +42,7 @@ class Dimensions:
     meanings: Mapping[str, Meaning]  # of the names in them
 
     @classmethod
-    def of(cls, problem: Problem) -> "Dimensions":
+    def of(cls, problem: "Problem") -> "Dimensions":
         known: dict[str, Powers] = {}
         spellings: dict[Meaning | str, str] = {}
         meanings: dict[str, Meaning] = {}

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from srtui.engine.errors import SrtuiError
+from srtui.engine.errors import Mistake
 from srtui.engine.text import printable
 from srtui.engine.units.names import Meaning, meaning_of
 
@@ -34,10 +34,9 @@ _ARBITRARY = re.compile(r"\s*a\. ?u\.?\s*", re.IGNORECASE)  # not years times at
 _TEN = "10"
 
 
-class UnitError(SrtuiError):
+class UnitError(Mistake):
     def __init__(self, problem: str, position: int) -> None:
-        super().__init__(f"{problem} at character {position + 1} of the unit")
-        self.position = position
+        super().__init__(f"{problem} at character {position + 1} of the unit", position)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Shapes: B pairs, P patches and a summary, T tokens, K constants, W the width.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,8 @@ from srtui.models.botfip.settings import Settings
 from srtui.models.botfip.tokenizer import CLS, ENC, PAD, Tokenizer
 
 FEATURES = 64  # of the space in which pictures and trees are compared
+# On a CPU, GELU and biases would take a quarter of each training step.
+_LAYER: dict[str, Any] = {"dropout": 0.0, "bias": False, "batch_first": True, "norm_first": True}
 
 
 class Pictures(NamedTuple):
@@ -56,9 +58,7 @@ class ImageEncoder(nn.Module):
         self.caption = _feed_forward(CAPTION_LENGTH, width, width)
         self.places = nn.Parameter(0.5 * torch.randn(1 + height * side // size.patch**2, width))
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(
-                width, size.heads, 4 * width, 0.0, "gelu", batch_first=True, norm_first=True
-            )
+            nn.TransformerEncoderLayer(width, size.heads, 4 * width, **_LAYER)
             for _ in range(size.image_layers)
         )
         self.norm = nn.LayerNorm(width)
@@ -117,7 +117,7 @@ class SequenceLayer(nn.TransformerDecoderLayer):
     """A decoder layer that can skip the picture, and can go on from the tokens before."""
 
     def __init__(self, width: int, heads: int) -> None:
-        super().__init__(width, heads, 4 * width, 0.0, "gelu", batch_first=True, norm_first=True)
+        super().__init__(width, heads, 4 * width, **_LAYER)
 
     def run(
         self, states: Tensor, image: Tensor | None, hidden: Tensor | None, past: Tensor | None

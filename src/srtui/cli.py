@@ -5,6 +5,7 @@ import gc
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,14 +57,34 @@ def _sources(ctx: click.Context, option: click.Parameter, text: str | None) -> o
     return names
 
 
+def _names_or_none(ctx: click.Context, option: click.Parameter, text: str | None) -> object:
+    """Empty text takes back what a session had."""
+    return () if text == "" else _names(ctx, option, text)
+
+
+def _rows(ctx: click.Context, option: click.Parameter, text: str | None) -> object:
+    if not text:
+        return _names_or_none(ctx, option, text)
+    return tuple(click.IntRange(min=1)(row, option, ctx) for row in _names(ctx, option, text) or ())
+
+
+def _pairs(ctx: click.Context, option: click.Parameter, text: str | None) -> dict[str, str]:
+    pairs = {}
+    for pair in _names(ctx, option, text) or ():
+        name, equals, value = pair.rpartition("=")
+        if not equals:
+            raise click.BadParameter(f"'{pair}' is not of the form {option.metavar}")
+        pairs[name.strip()] = value
+    return pairs
+
+
 def _starts(ctx: click.Context, option: click.Parameter, text: str | None) -> dict[str, float]:
     starts = {}
-    for pair in _names(ctx, option, text) or ():
-        name, _, number = pair.partition("=")
+    for name, number in _pairs(ctx, option, text).items():
         try:
-            starts[name.strip()] = _finite(ctx, option, float(number))
+            starts[name] = _finite(ctx, option, float(number))
         except ValueError:
-            raise click.BadParameter(f"'{pair}' is not of the form a=1.5") from None
+            raise click.BadParameter(f"'{name}={number}' is not of the form a=1.5") from None
     return starts
 
 
@@ -84,8 +105,24 @@ _RUN_OPTIONS = (
     ),
     click.option(
         "--loss",
-        type=click.Choice(["auto", "plain", "relative", "weighted"]),
+        type=click.Choice(["auto", "plain", "relative", "robust", "weighted"]),
         help="Default: weighted by an uncertainty column, else auto, which infers the noise.",
+    ),
+    click.option("--uncertainty", metavar="COL", help="Column of the target's error bars."),
+    click.option("--drop", metavar="A,B", callback=_names, help="Columns not to use."),
+    click.option("--derive", metavar="NAME=F", multiple=True, help="Add a column. Repeatable."),
+    click.option("--where", metavar="CONDITION", help="Use only these rows, as in '0 < t <= 5'."),
+    click.option("--leave-out", metavar="3,17", callback=_rows, help="Rows not to use, from 1."),
+    click.option("--units", metavar="t=s,x=m", callback=_pairs, help="Units of columns."),
+    click.option("--consistent-units/--any-units", default=None, help="Whether units must agree."),
+    click.option(
+        "--template", metavar="F", help="A formula with a hole, as in 'a*exp(-t/b)*?(x)'."
+    ),
+    click.option("--ban", metavar="A,B", help="Operators not to use, or trig or hyperbolic."),
+    click.option("--allow", metavar="A,B", help="The only functions to use."),
+    click.option("--max-size", metavar="N", type=click.IntRange(min=0), help="In nodes."),
+    click.option(
+        "--require", metavar="A,B", callback=_names_or_none, help="Inputs that must appear."
     ),
     click.option(
         "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."
@@ -127,9 +164,11 @@ def _options(given: dict[str, Any]) -> "Options":
         raise click.UsageError("--start needs --formula")
     if given["session"] and given["session"].suffix.lower() != ".json":
         raise click.UsageError("the name given to --session must end in .json")
+    from srtui.engine.wishes import Wishes
     from srtui.wiring import Options
 
-    return Options(**given)
+    wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
+    return Options(wishes=wishes, **given)
 
 
 @click.group(

@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from srtui.engine.aim import Aim, Loss
 from srtui.engine.arrays import Floats
 from srtui.engine.data.naming import made_unique, split_unit, symbol_for
 from srtui.engine.data.table import Column, Table
 from srtui.engine.formula.symbolic import to_sympy
 from srtui.engine.formula.tree import evaluate
-from srtui.engine.problem import MIN_ROWS, Aim, Loss
+from srtui.engine.problem import MIN_ROWS
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.work import Work
 from srtui.sources import default_jobs, usable_cpus

@@ -2,20 +2,21 @@
 
 import secrets
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from srtui.engine.aiming import choose_aim
+from srtui.engine.aim import Aim
 from srtui.engine.candidate import Proposal
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.problem import Aim, Loss, pose
+from srtui.engine.problem import pose
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Event, Snapshot
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
 from srtui.engine.user_formula import user_proposal
+from srtui.engine.wishes import Wishes, granted
 from srtui.sessions import shelf
 from srtui.sessions.journal import Journal
 from srtui.sessions.loading import Session, load_session
@@ -29,9 +30,7 @@ class Options:
     """What the user asked for. None leaves a choice to the session, or to the default."""
 
     file: Path
-    target: str | None = None
-    inputs: Sequence[str] | None = None
-    loss: Loss | None = None
+    wishes: Wishes = field(default_factory=Wishes)
     model: str | None = None
     botfip: Path | None = None
     sources: Sources | None = None
@@ -112,12 +111,17 @@ class Job:
 
 
 def _session(options: Options, table: Table | None, path: Path) -> Session:
-    if table is None:
-        return load_session(options.file)
-    if path.exists():
-        return replace(load_session(path, table), data_path=options.file.resolve())
-    work = Work(table, _aim(options, table, None))
-    return Session(secrets.token_hex(8), work, Settings(), options.file.resolve())
+    """With the problem that the options ask for, and the settings that it was saved with."""
+    if table and not path.exists():
+        work = Work(table, _aim(options, table, None))
+        return Session(secrets.token_hex(8), work, Settings(), options.file.resolve())
+    saved = load_session(path if table else options.file, table)
+    work = replace(saved.work, aim=_aim(options, saved.work.table, saved.work.aim))
+    if options.botfip:  # another checkpoint has not had its look
+        progress = {name: p for name, p in work.study.progress.items() if name != "botfip"}
+        study = replace(work.study, progress=progress)
+        work = replace(work, studies={**work.studies, work.aim: study})
+    return replace(saved, work=work, data_path=options.file.resolve() if table else saved.data_path)
 
 
 def _with_options(session: Session, options: Options) -> Session:
@@ -129,18 +133,14 @@ def _with_options(session: Session, options: Options) -> Session:
     given = {name: value for name, value in given.items() if value is not None}
     if model not in (None, "none") and options.sources is None:
         given["sources"] = None  # naming a model asks for it, whatever the session had left out
-    aim = _aim(options, session.work.table, session.work.aim)
-    settings = session.settings.model_copy(update=given)
-    return replace(session, work=replace(session.work, aim=aim), settings=settings)
+    return replace(session, settings=session.settings.model_copy(update=given))
 
 
 def _aim(options: Options, table: Table, saved: Aim | None) -> Aim:
-    target, inputs, loss = options.target, options.inputs, options.loss
-    if saved and (target is None or table.column(target).name == saved.target):
-        return choose_aim(table, saved.target, inputs or saved.inputs, loss or saved.loss)
-    if options.formula and options.time == 0:
-        loss = loss or "plain"
-    return choose_aim(table, target, inputs, loss)
+    wishes = options.wishes
+    if options.formula and options.time == 0 and not (saved or wishes.loss or wishes.uncertainty):
+        wishes = replace(wishes, loss="plain")
+    return granted(wishes, table, saved)
 
 
 def _formulas(options: Options, work: Work) -> list[Proposal]:
@@ -155,6 +155,8 @@ def _run(options: Options, session: Session, budget: Budget, formulas: list[Prop
     plans = source_plans(
         settings.sources, settings.model, jobs, options.model is None, settings.botfip
     )
+    if work.aim.template and not any(plan.fills_templates for plan in plans):
+        raise SrtuiError("only the search fills a template; add it to --sources")
     if not plans and not formulas:
         raise SrtuiError("no source is left to propose formulas; check --sources and --model")
     return Run(work, plans, budget, seed=settings.seed, jobs=jobs, formulas=formulas)

@@ -22,7 +22,8 @@ def searched(columns, rounds=30, told=None, **choices):
         search = Search(RecordingHost())
         for turn in range(rounds):
             for proposal in search.propose(problem.for_sources, replace(briefing, seed=(0, turn))):
-                if proposal and (candidate := assessor.assess(proposal)):
+                candidate = proposal and assessor.assess(proposal)
+                if candidate and not problem.breach(candidate.skeleton, candidate.values):
                     trajectory.add(candidate)
             if (answer := trajectory.answer()).exact and not seconds_of_doubt(answer):
                 break

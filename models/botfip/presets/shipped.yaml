@@ -17,7 +17,7 @@ data:
   validation_skeletons: 1000
   validation_share: 0.03
   fewest_held_out_nodes: 7
-model: {width: 256, heads: 4, image_layers: 4, sequence_layers: 3, patch: 16}
+model: {width: 192, heads: 4, image_layers: 4, sequence_layers: 3, patch: 16}
 training:
   steps: 20000
   batch: 512

@@ -1,0 +1,103 @@
+"""Conditions on rows, such as `1 < x <= 5 and not (y == 0)`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from srtui.engine.arrays import Floats, Mask
+from srtui.engine.formula.parse import MAX_NESTING, FormulaError, Parser
+from srtui.engine.formula.tree import Node, evaluate
+
+# A value that was computed, or saved with all its digits, seldom equals a typed one to the bit.
+_is_close = partial(np.isclose, rtol=1e-9, atol=0)
+_COMPARISONS: dict[str, Callable[[Floats, Floats], Any]] = {
+    "<": lambda a, b: (a < b) & ~_is_close(a, b),
+    "<=": lambda a, b: (a < b) | _is_close(a, b),
+    ">": lambda a, b: (a > b) & ~_is_close(a, b),
+    ">=": lambda a, b: (a > b) | _is_close(a, b),
+    "==": _is_close,
+    "=": _is_close,
+    "!=": lambda a, b: ~_is_close(a, b),
+}
+_JOINS = {"or": ("or", "|"), "and": ("and", "&")}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    sign: str
+    sides: tuple[Node, Node]
+
+
+@dataclass(frozen=True)
+class Joined:
+    word: str  # and, or, not
+    parts: tuple["Comparison | Joined", ...]
+
+
+def parse_condition(text: str, variables: Mapping[str, str]) -> Comparison | Joined:
+    parser = _ConditionParser(text, variables, is_closed=True)
+    condition = parser.joined("or")
+    parser.finish()
+    return condition
+
+
+def holds(condition: Comparison | Joined, columns: Mapping[str, Floats], rows: int) -> Mask:
+    """False where it cannot be told for a missing value, even under `not`."""
+
+    def truth(part: Comparison | Joined) -> Floats:
+        """1, 0, or a half where unknown."""
+        if isinstance(part, Comparison):
+            left, right = (evaluate(side, columns, rows) for side in part.sides)
+            is_unknown = np.isnan(left) | np.isnan(right)
+            return np.where(is_unknown, 0.5, _COMPARISONS[part.sign](left, right))
+        if part.word == "not":
+            return 1 - truth(part.parts[0])
+        return reduce(np.minimum if part.word == "and" else np.maximum, map(truth, part.parts))
+
+    return np.asarray(truth(condition) == 1)
+
+
+class _ConditionParser(Parser):
+    _depth = 0
+
+    def joined(self, word: str) -> Comparison | Joined:
+        part = partial(self.joined, "and") if word == "or" else self._single
+        parts = [part()]
+        while self.take(*_JOINS[word]):
+            parts.append(part())
+        return Joined(word, tuple(parts)) if len(parts) > 1 else parts[0]
+
+    def _single(self) -> Comparison | Joined:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise FormulaError(f"the limit of {MAX_NESTING} levels is passed", self.next.position)
+        found: Comparison | Joined
+        if self.take("not"):
+            found = Joined("not", (self._single(),))
+        elif self._opens_a_condition() and (opening := self.next) and self.take("("):
+            found = self.joined("or")
+            self.close(opening)
+        else:
+            found = self._chain()
+        self._depth -= 1
+        return found
+
+    def _opens_a_condition(self) -> bool:
+        """And not a sum: the bracket that opens here holds a comparison."""
+        depth = 0
+        for token in self.rest():
+            depth += (token.text == "(") - (token.text == ")")
+            if depth <= 0 or token.text in _COMPARISONS:
+                break
+        return depth > 0
+
+    def _chain(self) -> Joined:
+        left, links = self.sum(), []
+        while sign := self.take(*_COMPARISONS):
+            links.append(Comparison(sign, (left, left := self.sum())))
+        if not links:
+            raise FormulaError("expected a comparison, such as < or ==,", self.next.position)
+        return Joined("and", tuple(links))

@@ -1,0 +1,138 @@
+"""What the user asks of a problem, by flag, key or argument, and the aim that results."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from srtui.engine.aim import OPERATOR_GROUPS, Aim, Limits, Loss
+from srtui.engine.aiming import choose_aim
+from srtui.engine.amending import amended, derived_column
+from srtui.engine.data.table import Table
+from srtui.engine.errors import Mistake, SrtuiError
+from srtui.engine.formula.operators import FUNCTIONS, SPELLINGS
+from srtui.engine.problem import pose
+from srtui.engine.units import parse_unit
+from srtui.engine.user_formula import user_template
+
+BANNABLE = (*FUNCTIONS, "/", "**")
+_ALWAYS_ALLOWED = ("+", "-", "*")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """None leaves a choice as it was, and empty text or 0 takes it back."""
+
+    target: str | None = None
+    inputs: Sequence[str] | None = None
+    drop: Sequence[str] | None = None
+    loss: Loss | None = None
+    uncertainty: str | None = None
+    derive: Sequence[str] = ()  # each as "name = formula"
+    units: Mapping[str, str] = field(default_factory=dict)
+    where: str | None = None
+    leave_out: Sequence[int] | None = None  # rows, counted from 1
+    template: str | None = None
+    ban: str | None = None
+    allow: str | None = None
+    max_size: int | None = None
+    require: Sequence[str] | None = None
+    consistent_units: bool | None = None
+
+
+def granted(wishes: Wishes, table: Table, before: Aim | None = None) -> Aim:
+    """The aim that follows from `before`. Any mistake in the wishes is raised here."""
+    aim = _with_columns(wishes, table, before or Aim("", ()))
+    columns = amended(table, aim)
+    if wishes.where is not None:
+        aim = replace(aim, where=wishes.where if wishes.where.strip() else None)
+    if wishes.leave_out is not None:
+        aim = replace(aim, left_out=tuple(sorted({row - 1 for row in wishes.leave_out if row})))
+    if wishes.template is not None:
+        aim = replace(aim, template=wishes.template if wishes.template.strip() else None)
+    aim = replace(aim, limits=_limits(wishes, columns, aim))
+    if aim.where or aim.left_out or aim.template:
+        problem = pose(table, aim)
+        if aim.template:
+            user_template(aim.template, problem, table)
+    return aim
+
+
+def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> Aim:
+    columns, added = amended(table, aim), []
+    for text in wishes.derive:
+        name, formula = _definition(text)
+        if (name, formula.strip()) not in aim.derived:
+            added.append(derived_column(columns, name, formula))
+            columns = replace(columns, columns=(*columns.columns, added[-1]))
+            aim = replace(aim, derived=(*aim.derived, (name, formula.strip())))
+    units = dict(aim.units)
+    for name, unit in wishes.units.items():
+        if unit.strip():
+            parse_unit(unit)
+        units[columns.column(name).name] = unit.strip()
+    aim = replace(aim, units=tuple(sorted(units.items())))
+
+    target, inputs, loss, uncertainty = (
+        wishes.target,
+        wishes.inputs,
+        wishes.loss,
+        wishes.uncertainty,
+    )
+    if aim.target and (target is None or columns.column(target).name == aim.target):
+        target, origins = aim.target, columns.column(aim.target).origins
+        inputs = inputs or [*aim.inputs, *(c.name for c in added if not origins <= c.origins)]
+        if uncertainty is None and loss in (None, aim.loss):
+            loss, uncertainty = aim.loss, aim.uncertainty
+    else:  # these were said of another target
+        aim = replace(aim, left_out=(), template=None, limits=replace(aim.limits, required=()))
+    chosen = choose_aim(columns, target, inputs, loss, uncertainty)
+    dropped = {columns.column(name).name for name in wishes.drop or ()}
+    if not (kept := tuple(name for name in chosen.inputs if name not in dropped)):
+        raise SrtuiError("no input is left")
+    return replace(
+        aim, target=chosen.target, inputs=kept, loss=chosen.loss, uncertainty=chosen.uncertainty
+    )
+
+
+def _definition(text: str) -> tuple[str, str]:
+    """The name, and the formula in its place, so that an error's position holds."""
+    name, equals, formula = text.partition("=")
+    if not (equals and name.strip()):
+        raise Mistake("a derived column is written as name = formula", 0)
+    return name.strip(), " " * len(name + equals) + formula
+
+
+def _limits(wishes: Wishes, table: Table, aim: Aim) -> Limits:
+    limits, inputs = aim.limits, [table.column(name).symbol for name in aim.inputs]
+    banned = set(limits.banned)
+    if wishes.ban is not None or wishes.allow is not None:
+        banned = _operators(wishes.ban or "", may_be_arithmetic=False)
+    if wishes.allow and wishes.allow.strip():
+        banned |= set(FUNCTIONS) - _operators(wishes.allow, may_be_arithmetic=True)
+    required = set(limits.required)
+    if wishes.require is not None:
+        required = {table.column(name).symbol for name in wishes.require}
+        for symbol in required - set(inputs):
+            raise SrtuiError(f"{symbol} is required, but is not an input")
+    consistent = wishes.consistent_units
+    if consistent and not any(table.column(name).unit for name in (aim.target, *aim.inputs)):
+        raise SrtuiError("units cannot be required to agree, since no column in use has one")
+    return Limits(
+        tuple(name for name in BANNABLE if name in banned),
+        limits.most_size if wishes.max_size is None else wishes.max_size or None,
+        tuple(symbol for symbol in inputs if symbol in required),
+        limits.consistent_units if consistent is None else consistent,
+    )
+
+
+def _operators(text: str, may_be_arithmetic: bool) -> set[str]:
+    named: set[str] = set()
+    for word in re.finditer(r"[^\s,]+", text):
+        name = SPELLINGS.get(word[0].lower(), word[0].lower())
+        if name in _ALWAYS_ALLOWED and not may_be_arithmetic:
+            raise Mistake(f"{name} cannot be banned", word.start())
+        if name not in (*BANNABLE, *OPERATOR_GROUPS, *_ALWAYS_ALLOWED):
+            known = " ".join((*OPERATOR_GROUPS, *BANNABLE))
+            raise Mistake(f"'{word[0]}' is not one of {known}", word.start())
+        named.update(OPERATOR_GROUPS.get(name, [name]))
+    return named
