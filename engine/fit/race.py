@@ -16,6 +16,8 @@ from srtui.engine.fit.workspace import START, Rows, Workspace, new_workspace
 # The rows of the result, which has one column a constant.
 VALUE, SPREAD, LEVERAGE = range(3)
 _GROWTH = 16
+# A valley may have no end. It is followed for so many steps times rows, or else so many steps.
+_MOST_ROW_STEPS, _STEPS_ALWAYS_ALLOWED = 500_000, 80
 _DRAWS_A_START = 4  # for each constant that is not linear
 # A constant whose column keeps less than this share of its length, once the others have explained
 # what they can, is not determined by the data.
@@ -27,6 +29,7 @@ class Effort(NamedTuple):
     heat_steps: int  # for each start, on the sample
     final_steps: int
     tolerance: float
+    restarts: int = 0  # the most times that a part of the formula is begun afresh
 
 
 @kernel
@@ -133,7 +136,8 @@ def race(
             return np.inf
         _drop_stragglers(errors, 1.02 + 40 / rows)
         rows = total if rows * _GROWTH * 2 > total else rows * _GROWTH
-        steps, enough = final_steps, tolerance if rows == total else 1e-5
+        steps = min(final_steps, max(_STEPS_ALWAYS_ALLOWED, _MOST_ROW_STEPS // rows))
+        enough = tolerance if rows == total else 1e-5
 
     winner = _leader(errors)
     if errors[winner] == np.inf:

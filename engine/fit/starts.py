@@ -244,4 +244,6 @@ def draw_start(
         lower, upper = limits[LOWER, index], limits[UPPER, index]
         if upper - lower < np.inf and not lower <= constants[index] <= upper:
             constants[index] = lower + (upper - lower) * _chance(state)
-        constants[index] = min(max(constants[index], lower), upper)
+        # Mirrored, since on a bound such as 0 it would often switch its term off.
+        inside = min(max(constants[index], lower), upper)
+        constants[index] = min(max(inside + (inside - constants[index]), lower), upper)
