@@ -1,8 +1,9 @@
 """What a unit's name means. This is the only place that asks pint, and only about single names."""
 
 import math
+from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import platformdirs
 
@@ -52,11 +53,11 @@ def meaning_of(name: str) -> Meaning | None:
         is_shifted = registry.Quantity(0.0, unit).to_root_units().magnitude != 0
     except PintError:
         return None
-    powers = unit.dimensionality.items()
+    powers = cast(Mapping[str, float], unit.dimensionality).items()
     dimensions = tuple(sorted((base.strip("[]"), float(power)) for base, power in powers))
     if is_shifted and dimensions != (("temperature", 1.0),):
         return Meaning((), 0.0)  # a level, such as dBm, is a pure number
-    return Meaning(dimensions, math.log(abs(size)), bool(is_shifted))
+    return Meaning(dimensions, math.log(abs(cast(float, size))), bool(is_shifted))
 
 
 def _respelled(name: str) -> str:
