@@ -40,6 +40,9 @@ def choose_aim(
         raise SrtuiError(f"{table.name} has no column of numbers left to be the target")
     if explained in given:
         raise SrtuiError(f"'{explained.name}' cannot be both the target and an input")
+    for column in given:
+        if explained.name in column.made_from:
+            raise SrtuiError(f"'{column.name}' is made from the target, so it cannot be an input")
     # An input made from the target would give it away. A derived target stands for the last
     # of the columns that it is made from.
     stands_for = [column.name for column in table.columns if column.name in explained.origins][-1]

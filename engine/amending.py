@@ -11,12 +11,15 @@ from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.conditions import holds, parse_condition
 from srtui.engine.formula.parse import parse_closed
-from srtui.engine.formula.tree import evaluate, variable_names
+from srtui.engine.formula.tree import Node, evaluate, substituted, variable_names
 
 
 def spellings(table: Table) -> dict[str, str]:
     """Each way to write a column in a formula: a column called lambda has the symbol lambda_."""
-    symbols = [column.symbol for column in table.columns if column.kind in ("number", "index")]
+    return _spellings([c.symbol for c in table.columns if c.kind in ("number", "index")])
+
+
+def _spellings(symbols: list[str]) -> dict[str, str]:
     plain = {symbol.rstrip("_"): symbol for symbol in symbols if symbol != "pi_"}
     return plain | {symbol: symbol for symbol in symbols}
 
@@ -45,6 +48,16 @@ def derived_column(table: Table, name: str, formula: str) -> Column:
         raise SrtuiError(f"{symbol} {'is undefined on every row' if used else 'uses no column'}")
     origins = frozenset(origin for column in used for origin in column.origins)
     return Column(name, symbol, unit, "number", values, origins)
+
+
+def definitions(table: Table, aim: Aim) -> dict[str, Node]:
+    """Each derived column's formula in the file's own columns, by its symbol."""
+    names, found = spellings(table), dict[str, Node]()
+    for name, formula in aim.derived:
+        symbol = symbol_for(split_unit(name)[0])
+        found[symbol] = substituted(parse_closed(formula, names), found)
+        names |= _spellings([symbol])
+    return found
 
 
 def chosen_rows(table: Table, aim: Aim) -> Mask:

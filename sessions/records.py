@@ -105,7 +105,7 @@ def _ends(bounds: tuple[float, float] | None) -> tuple[float | None, float | Non
 
 
 def _aim(record: schema.AimRecord) -> Aim:
-    return Aim(**dict(record) | {"limits": Limits(**dict(record.limits))})
+    return replace(Aim(**dict(record)), limits=Limits(**dict(record.limits)))
 
 
 def study_records(work: Work) -> list[schema.StudyRecord]:

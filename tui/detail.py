@@ -44,7 +44,9 @@ class Detail(LinesWidget):
 
 def _briefly(snapshot: Snapshot, candidate: Candidate, width: int) -> list[Text]:
     formula = textwrap.wrap(f"{snapshot.problem.target.symbol} = {candidate.text}", width)
-    constants = ",  ".join(text.replace(" ", _NO_BREAK) for text in constants_in_words(candidate, snapshot.problem))
+    constants = ",  ".join(
+        text.replace(" ", _NO_BREAK) for text in constants_in_words(candidate, snapshot.problem)
+    )
     rest = textwrap.wrap(f"{candidate.form}  with  {constants}", width) if constants else []
     return [*(Text.styled(line, "bold") for line in formula), *map(Text, rest)]
 

@@ -48,7 +48,10 @@ def textbook_laws(each, seed):
         for draw in range(each):
             a, k1, k2 = 10 ** chance.uniform(-4, 4, 3)
             values = {"a": a, "b": a * chance.uniform(0.2, 1), "k1": k1}
-            stretched = [np.multiply(r, k * chance.uniform(0.8, 1.2)) for r, k in zip(ranges, (k1, k2), strict=False)]
+            stretched = [
+                np.multiply(r, k * chance.uniform(0.8, 1.2))
+                for r, k in zip(ranges, (k1, k2), strict=False)
+            ]
             yield name, _law(f"{name} {draw}", sympy.parse_expr(formula).subs(values), stretched)
 
 

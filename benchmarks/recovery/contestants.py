@@ -10,6 +10,7 @@ import sympy
 class Srtui:
     name = "srtui"
     model = None
+    botfip = False
     drops_idle_constants = False
 
     @staticmethod
@@ -22,7 +23,7 @@ class Srtui:
 
         began = time.perf_counter()
         settings = {"max_time": seconds, "n_jobs": jobs, "random_state": seed}
-        fit = SymbolicRegressor(model=cls.model, **settings).fit(x, y)
+        fit = SymbolicRegressor(model=cls.model, botfip=cls.botfip, **settings).fit(x, y)
         return time.perf_counter() - began, [fit.sympy()]
 
 
@@ -35,6 +36,11 @@ class Mix(Srtui):
     @staticmethod
     def small_budgets(seconds):
         return []
+
+
+class WithBotfip(Srtui):
+    name = "botfip"
+    botfip = True
 
 
 class Operon:

@@ -1,6 +1,6 @@
 """What a run tells whoever drives it, and what it can be told."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -111,6 +111,7 @@ class TakeUp:
     work: Work
     budget: Budget
     seed: int
+    formulas: Sequence[Proposal] = ()
 
 
 @dataclass(frozen=True)

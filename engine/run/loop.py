@@ -51,9 +51,7 @@ class Run:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._state: State = "running"
         self._undoings: list[Callable[[], bool]] = []  # each says whether it changed anything
-        self._take_up(Inquiry(work))
-        for formula in formulas:
-            self._submit(formula)
+        self._take_up(Inquiry(work), formulas)
         self.latest = self._snapshot()
 
     def start(self, listener: Callable[[Event], None]) -> None:
@@ -140,7 +138,7 @@ class Run:
 
     # Deciding what happens next
 
-    def _take_up(self, inquiry: Inquiry) -> None:
+    def _take_up(self, inquiry: Inquiry, formulas: Sequence[Proposal] = ()) -> None:
         self._inquiry = inquiry
         self._fitter.clear()
         self._go_on(stop_if_exact=True)
@@ -148,7 +146,7 @@ class Run:
             if inquiry.problem.rows < hand.plan.fewest_rows:
                 lack = f"{_label(hand.plan.name)} {hand.plan.lack(inquiry.problem)}."
                 self._inbox.put((None, Note(lack)))
-        for proposal in inquiry.to_refit:
+        for proposal in (*inquiry.to_refit, *formulas):
             self._submit(proposal)
 
     def _go_on(self, stop_if_exact: bool) -> None:
@@ -218,10 +216,10 @@ class Run:
                 if not inquiry.trajectory.get(proposal.key):
                     self._undoings.append(partial(self._withdraw, proposal))
                 self._submit(proposal)
-            case events.TakeUp(work, budget, seed):
+            case events.TakeUp(work, budget, seed, formulas):
                 self._halt("paused")
                 self._budget, self._seed = budget, seed
-                self._take_up(Inquiry(work, inquiry.problem.revision + 1))
+                self._take_up(Inquiry(work, inquiry.problem.revision + 1), formulas)
             case events.Reply(source, yes):
                 for hand in self._sources:
                     if hand.plan.name == source and hand.process:

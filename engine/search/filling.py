@@ -79,8 +79,8 @@ class Filler:
             # The closest fit knows the template's constants best, and the shortest may be right.
             by_error = (turn + self._lane) % 2 == 0
             base = min(found, key=lambda f: f.fit.error if by_error else f.length, default=None)
-            if base and (hole := self._hole_problem(base)):
-                yield from self._explore(hole, base, turn)
+            if base and (problem := self._hole_problem(base)):
+                yield from self._explore(problem, base, turn)
             yield None
 
     def _seeds(self) -> Iterator[Shape]:

@@ -36,7 +36,9 @@ def load_model(path: Path = SHIPPED) -> Botfip:
         model.load_state_dict(weights, assign=True)
     except ValidationError as error:
         raise SrtuiError(f"{path} is not a Botfip checkpoint: its settings are wrong") from error
-    except (OSError, RuntimeError, SafetensorError) as error:
+    except RuntimeError as error:
+        raise SrtuiError(f"the weights in {path} do not match its settings") from error
+    except (OSError, SafetensorError) as error:
         raise SrtuiError(f"cannot load Botfip from {path}: {first_line(error)}") from error
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise SrtuiError(f"cannot load Botfip from {path}: some weights are not numbers")

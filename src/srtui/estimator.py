@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,17 +11,21 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from srtui.engine.aim import Aim, Loss
+from srtui.engine.aim import Loss
+from srtui.engine.amending import definitions
 from srtui.engine.arrays import Floats
 from srtui.engine.data.naming import made_unique, split_unit, symbol_for
 from srtui.engine.data.table import Column, Table
 from srtui.engine.formula.symbolic import to_sympy
-from srtui.engine.formula.tree import evaluate
-from srtui.engine.problem import MIN_ROWS
+from srtui.engine.formula.tree import Node, evaluate, substituted
+from srtui.engine.problem import MIN_ROWS, pose
 from srtui.engine.run.budget import Budget
+from srtui.engine.run.events import TakeUp
 from srtui.engine.run.work import Work
+from srtui.engine.user_formula import user_proposal
+from srtui.engine.wishes import Wishes, granted
 from srtui.sources import default_jobs, usable_cpus
-from srtui.standby import run_to_end
+from srtui.standby import Team, run_to_end
 
 if TYPE_CHECKING:
     import sympy
@@ -32,15 +37,28 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     max_time : float or None, default=10
-        Seconds of wall-clock time. The fit ends sooner if it is exact.
+        Seconds of wall-clock time. The fit ends sooner if it is exact. 0 fits only `formula`.
     max_iter : int or None, default=None
         Rounds of each source. A fit that they end, with no model, repeats exactly.
     n_jobs : int or None, default=None
         CPUs. None takes all, up to eight; -1 takes all, and -2 all but one.
     model : str, path or None, default=None
         A language model that proposes formulas too: a .gguf file, or a Hugging Face name or folder.
-    loss : {"auto", "plain", "relative"}, default="auto"
-        "auto" infers whether the noise grows with the value, and sets outliers aside.
+    botfip : bool or path, default=False
+        Whether Botfip suggests formulas too, or your own checkpoint of it.
+    loss : {"auto", "plain", "relative", "robust"} or None, default=None
+        None is "auto", which infers whether the noise grows with the value and sets outliers
+        aside. With `sigma` it weighs by that, and with `max_time=0` it is "plain".
+    formula, template, where : str or None, default=None
+        Your own formula, to be fitted too; a formula with a hole; a condition on the rows.
+    derive : list of str or None, default=None
+        Further inputs, each as "name = formula".
+    ban, allow, require : list of str or None, default=None
+        Operators not to use; the only functions to use; inputs that must appear.
+    max_size : int or None, default=None
+    units : dict or None, default=None
+        By column, with "y" for the target.
+    consistent_units : bool, default=False
     random_state : int, RandomState or None, default=None
 
     Attributes
@@ -62,34 +80,58 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         max_iter: int | None = None,
         n_jobs: int | None = None,
         model: str | os.PathLike[str] | None = None,
-        loss: Loss = "auto",
+        botfip: bool | str | os.PathLike[str] = False,
+        loss: Loss | None = None,
+        formula: str | None = None,
+        template: str | None = None,
+        where: str | None = None,
+        derive: Sequence[str] | None = None,
+        ban: Sequence[str] | None = None,
+        allow: Sequence[str] | None = None,
+        require: Sequence[str] | None = None,
+        max_size: int | None = None,
+        units: Mapping[str, str] | None = None,
+        consistent_units: bool = False,
         random_state: Any = None,
     ) -> None:
         self.max_time = max_time
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.model = model
+        self.botfip = botfip
         self.loss = loss
+        self.formula = formula
+        self.template = template
+        self.where = where
+        self.derive = derive
+        self.ban = ban
+        self.allow = allow
+        self.require = require
+        self.max_size = max_size
+        self.units = units
+        self.consistent_units = consistent_units
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        budget, jobs = self._budget(), self._jobs()
-        if self.loss not in ("auto", "plain", "relative"):
-            raise ValueError(f"loss must be 'auto', 'plain' or 'relative', not {self.loss!r}")
+    def fit(self, X: Any, y: Any, sigma: Any = None) -> Self:
+        """`sigma` is each row's uncertainty in `y`."""
+        budget, team = self._budget(), self._team()
         X, y = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
         )
         names = getattr(self, "feature_names_in_", [f"x{k + 1}" for k in range(X.shape[1])])
-        table = _table(list(names), X, y)
-        *inputs, target = table.columns
-        aim = Aim(target.name, tuple(column.name for column in inputs), self.loss)
+        columns = [*X.T, np.asarray(y, dtype=np.float64)]
+        if sigma is not None:
+            columns.append(np.broadcast_to(np.asarray(sigma, dtype=np.float64), len(y)))
+        table = _table([*names, "y", "sigma"][: len(columns)], columns)
+        aim = granted(self._wishes(table, len(names)), table)
+        problem = pose(table, aim)  # so that bad data is refused here, and not on the run's thread
+        formulas = [user_proposal(self.formula, {}, table, problem)] if self.formula else []
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        model = "none" if self.model is None else os.fspath(self.model)
-        end = run_to_end(Work(table, aim), budget, seed, model, jobs)
+        self._end = end = run_to_end(TakeUp(Work(table, aim), budget, seed, formulas), team)
         assert end.answer is not None
         self.best_, self.candidates_, self.front_ = end.answer, list(end.shown), end.front
         self.formula_ = end.answer.text
-        self.variables_ = {column.symbol: name for column, name in zip(inputs, names, strict=True)}
+        self.variables_ = {c.symbol: name for c, name in zip(table.columns, names, strict=False)}
         self.n_iter_ = (
             max(p.seed_rounds + p.iterations for p in end.work.study.progress.values()) or 1
         )
@@ -99,17 +141,55 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """NaN in a row where the formula is undefined."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return evaluate(self.best_.formula, dict(zip(self.variables_, X.T, strict=True)), len(X))
+        return evaluate(self._in_columns, dict(zip(self.variables_, X.T, strict=True)), len(X))
 
     def sympy(self) -> "sympy.Expr":
         """The answer at full precision, in plain symbols named as in `variables_`."""
         check_is_fitted(self)
-        return to_sympy(self.best_.formula)
+        return to_sympy(self._in_columns)
+
+    @property
+    def _in_columns(self) -> Node:
+        work = self._end.work
+        return substituted(self.best_.formula, definitions(work.table, work.aim))
+
+    def _wishes(self, table: Table, inputs: int) -> Wishes:
+        if self.loss not in (None, "auto", "plain", "relative", "robust"):
+            raise ValueError(f"loss must be auto, plain, relative or robust, not {self.loss!r}")
+        if not (
+            self.max_size is None or (isinstance(self.max_size, Integral) and self.max_size > 0)
+        ):
+            raise ValueError(f"max_size must be a whole number or None, not {self.max_size!r}")
+        names = [column.name for column in table.columns]
+        uncertainty = names[-1] if len(names) > inputs + 1 else None
+        derive = _listed(self.derive)
+        return Wishes(
+            target=names[inputs],
+            inputs=[*names[:inputs], *(text.partition("=")[0].strip() for text in derive)],
+            loss=self.loss
+            or ("weighted" if uncertainty else "auto" if self.max_time != 0 else "plain"),
+            uncertainty=uncertainty,
+            derive=derive,
+            units=self.units or {},
+            where=self.where,
+            template=self.template,
+            ban=" ".join(_listed(self.ban)),
+            allow=" ".join(_listed(self.allow)),
+            max_size=self.max_size,
+            require=_listed(self.require),
+            consistent_units=self.consistent_units,
+        )
+
+    def _team(self) -> Team:
+        model = "none" if self.model is None else os.fspath(self.model)
+        botfip = self.botfip if isinstance(self.botfip, bool) else os.fspath(self.botfip)
+        return Team(model, botfip, self._jobs())
 
     def _budget(self) -> Budget:
         seconds, rounds = self.max_time, self.max_iter
         if seconds is not None and not (
-            isinstance(seconds, Real) and 0 < float(seconds) < math.inf
+            isinstance(seconds, Real)
+            and (0 < float(seconds) < math.inf or (seconds == 0 and self.formula))
         ):
             raise ValueError(
                 f"max_time must be a positive number of seconds or None, not {seconds!r}"
@@ -130,11 +210,14 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return int(self.n_jobs if self.n_jobs > 0 else max(1, usable_cpus() + 1 + self.n_jobs))
 
 
-def _table(names: list[str], inputs: Floats, target: Floats) -> Table:
-    names = made_unique([*names, "y"])
+def _listed(given: Sequence[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _table(names: list[str], values: list[Floats]) -> Table:
+    names = made_unique(names)
     labels, units = zip(*map(split_unit, names), strict=True)
     symbols = made_unique(map(symbol_for, labels))
-    values = [*inputs.T, np.asarray(target, dtype=np.float64)]
     columns = zip(names, symbols, units, values, strict=True)
     return Table(
         "X", tuple(Column(name, symbol, unit, "number", v) for name, symbol, unit, v in columns)

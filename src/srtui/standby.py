@@ -4,10 +4,9 @@ import os
 import threading
 import warnings
 from queue import SimpleQueue
+from typing import NamedTuple
 
 from srtui.engine.errors import SrtuiError
-from srtui.engine.problem import pose
-from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Event, Note, Question, Reply, Snapshot, TakeUp
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
@@ -16,28 +15,39 @@ from srtui.sources import source_plans
 _IDLE_SECONDS = 20
 
 
+class Team(NamedTuple):
+    model: str
+    botfip: bool | str  # whether it joins in, or the path of its checkpoint
+    jobs: int
+
+
 class _Crew:
-    def __init__(self, work: Work, budget: Budget, seed: int, model: str, jobs: int) -> None:
+    def __init__(self, task: TakeUp, team: Team) -> None:
         self.events: SimpleQueue[Event] = SimpleQueue()
-        self.run = Run(work, source_plans(None, model, jobs), budget, seed=seed, jobs=jobs)
+        sources = ["search", "llm", *["botfip"] * bool(team.botfip)]
+        checkpoint = team.botfip if isinstance(team.botfip, str) else None
+        plans = source_plans(sources, team.model, team.jobs, checkpoint=checkpoint)
+        self.run = Run(
+            task.work, plans, task.budget, seed=task.seed, jobs=team.jobs, formulas=task.formulas
+        )
         self.run.start(self.events.put)
 
 
 # By process too, since a forked child has none of its parent's threads.
-_idle: dict[tuple[int, int], tuple[_Crew, threading.Timer]] = {}
+_idle: dict[tuple[int, Team], tuple[_Crew, threading.Timer]] = {}
 _lock = threading.Lock()
 
 
-def run_to_end(work: Work, budget: Budget, seed: int, model: str, jobs: int) -> Snapshot:
+def run_to_end(task: TakeUp, team: Team) -> Snapshot:
     """The last snapshot, which has an answer. A model is not kept, since it may hold a GPU."""
-    key, may_keep = (os.getpid(), jobs), model == "none"
-    pose(work.table, work.aim)  # so that bad data is refused here, and not on the run's thread
+    key = os.getpid(), team
+    may_keep = team.model == "none" and not isinstance(team.botfip, str)  # a file may change
     if crew := _take(key) if may_keep else None:
-        crew.run.send(TakeUp(work, budget, seed))
+        crew.run.send(task)
     else:
-        crew = _Crew(work, budget, seed, model, jobs)
+        crew = _Crew(task, team)
     try:
-        end, problems = _wait(crew, work)
+        end, problems = _wait(crew, task.work)
     except BaseException:
         crew.run.stop()
         raise
@@ -66,7 +76,7 @@ def _wait(crew: _Crew, work: Work) -> tuple[Snapshot, list[str]]:
                 return event, problems
 
 
-def _take(key: tuple[int, int]) -> _Crew | None:
+def _take(key: tuple[int, Team]) -> _Crew | None:
     with _lock:
         crew, timer = _idle.pop(key, (None, None))
     if timer:
@@ -74,12 +84,12 @@ def _take(key: tuple[int, int]) -> _Crew | None:
     return crew
 
 
-def _dismiss(key: tuple[int, int]) -> None:
+def _dismiss(key: tuple[int, Team]) -> None:
     if crew := _take(key):
         crew.run.stop()
 
 
-def _keep(key: tuple[int, int], crew: _Crew) -> None:
+def _keep(key: tuple[int, Team], crew: _Crew) -> None:
     timer = threading.Timer(_IDLE_SECONDS, _dismiss, [key])
     timer.daemon = True
     with _lock:

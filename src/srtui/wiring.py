@@ -14,7 +14,7 @@ from srtui.engine.problem import pose
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Event, Snapshot
 from srtui.engine.run.loop import Run
-from srtui.engine.run.work import Work
+from srtui.engine.run.work import Progress, Work
 from srtui.engine.user_formula import user_proposal
 from srtui.engine.wishes import Wishes, granted
 from srtui.sessions import shelf
@@ -118,8 +118,7 @@ def _session(options: Options, table: Table | None, path: Path) -> Session:
     saved = load_session(path if table else options.file, table)
     work = replace(saved.work, aim=_aim(options, saved.work.table, saved.work.aim))
     if options.botfip:  # another checkpoint has not had its look
-        progress = {name: p for name, p in work.study.progress.items() if name != "botfip"}
-        study = replace(work.study, progress=progress)
+        study = replace(work.study, progress={**work.study.progress, "botfip": Progress()})
         work = replace(work, studies={**work.studies, work.aim: study})
     return replace(saved, work=work, data_path=options.file.resolve() if table else saved.data_path)
 

@@ -79,6 +79,26 @@ print("torch" in sys.modules)
     assert (result.stdout, result.stderr) == ("3*x1**2 + 1\nFalse\n", "")
 
 
+def test_a_formula_alone_is_fitted_with_the_given_error_bars():
+    x, y = np.arange(1.0, 7)[:, None], np.array([2.1, 3.9, 6.2, 7.8, 10.1, 30])
+    sigma = np.array([1, 1, 1, 1, 1, 1e3])
+    fit = SymbolicRegressor(formula="a*x1 + b; fix b=0", max_time=0).fit(x, y, sigma=sigma)
+    slope = np.sum(x[:, 0] * y / sigma**2) / np.sum(x[:, 0] ** 2 / sigma**2)
+    assert [candidate.values for candidate in fit.candidates_] == [
+        pytest.approx({"a": slope, "b": 0})
+    ]
+
+
+def test_derived_inputs_conditions_and_templates_reach_predict_and_sympy():
+    rows = RANDOM.uniform(1, 3, (120, 2))
+    y = np.where(rows[:, 0] < 2.5, 3 * np.hypot(*rows.T) ** 3, 0)
+    steering = {"derive": ["r = sqrt(x1**2 + x2**2)"], "where": "x1 < 2.5", "template": "a*?(r)"}
+    fit = regressor(**steering, ban=["trig"], max_size=9).fit(rows, y)
+    assert fit.formula_ == "3*r**3"
+    assert fit.predict([[3, 4]]) == pytest.approx([375])
+    assert fit.sympy().free_symbols == set(sympy.symbols("x1 x2"))
+
+
 def test_a_model_joins_in(gguf_file):
     x = np.linspace(1, 3, 20)[:, None]
     fit = regressor(max_iter=0, model=gguf_file).fit(x, x[:, 0] ** 1.3 + RANDOM.normal(0, 0.02, 20))
@@ -91,6 +111,9 @@ def test_a_model_joins_in(gguf_file):
         ({"max_time": -1}, ValueError, "max_time must be"),
         ({"max_iter": None}, ValueError, "cannot both be None"),
         ({"n_jobs": 0}, ValueError, "n_jobs must be"),
+        ({"max_time": 0}, ValueError, "max_time must be"),
+        ({"max_size": 2.5}, ValueError, "max_size must be"),
+        ({"botfip": "absent.safetensors", "template": "z"}, SrtuiError, "needs a hole"),
         ({"loss": "huber"}, ValueError, "loss must be"),
         ({"loss": "relative"}, SrtuiError, "holds a zero"),
         ({"model": "absent.gguf"}, SrtuiError, "there is no file absent.gguf"),

@@ -95,7 +95,7 @@ def _column(rows: int, experiment: Experiment, chance: np.random.Generator) -> F
         levels = round(_log_uniform(chance, 5, 50))
         shares = np.floor(shares * levels) / (levels - 1)
     elif layout == "heaped":
-        shares = chance.beta(*chance.uniform(0.7, 4, 2), rows)
+        shares = chance.beta(chance.uniform(0.7, 4), chance.uniform(0.7, 4), rows)
     return low + width * shares
 
 

@@ -26,7 +26,7 @@ class Grid:
 
     def misses(self, predicted: Floats) -> Floats:
         """Where a formula is undefined it counts as giving the mean."""
-        return np.nan_to_num(predicted).clip(-_WILD, _WILD) - self.values
+        return np.asarray(np.nan_to_num(predicted).clip(-_WILD, _WILD) - self.values)
 
 
 def fitted_error(

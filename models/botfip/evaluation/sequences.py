@@ -42,7 +42,7 @@ def likeness(sequence: list[str], truth: Tree) -> Likeness:
 def mean_likeness(model: Botfip, data: DataSet, pairs: Integers, noise: float = 0.0) -> Likeness:
     """With decoding unconstrained, and white noise of this deviation on the pictures."""
     torch.manual_seed(0)
-    scores = []
+    scores: list[Likeness] = []
     for start in range(0, len(pairs), _BATCH):
         some = pairs[start : start + _BATCH]
         pictures = data.batch(some, model.log_sharpness.device).pictures.noisy(noise)
