@@ -1,41 +1,31 @@
-"""Draw points through plotext.
+"""Draw marks in a frame, through plotext.
 
-It is given only finite points inside the frame, in coordinates from 0 to 1: anything else can abort
-the process. A curve is a dense set of points, so that no line is ever drawn across a pole.
+It is given the marks as one block of characters. Point by point it would take longer than a key
+may, and a point that is not finite or lies far outside the frame can abort the process.
 """
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import plotext
 from numpy.typing import NDArray
 from rich.text import Text
 
-from srtui.engine.arrays import Floats
+from srtui.engine.text import printable
+from srtui.tui.appearance import spelled_out
 from srtui.tui.axes import Axis
-
-DOTS = "braille"  # eight to a character
-_COLOUR = "cyan"
-_BRAILLE = 0x2800
-_BRAILLE_DOTS = np.array([[64, 128], [4, 32], [2, 16], [1, 8]], dtype=np.uint32)  # bottom row first
-
-
-@dataclass(frozen=True)
-class Series:
-    x: Floats
-    y: Floats
-    marker: str
-    is_coloured: bool = False
+from srtui.tui.lines import fitted
+from srtui.tui.marks import Cells, Frame, Mark
 
 
 @dataclass(frozen=True)
 class Chart:
-    title: Text
+    title: str
     x: Axis
     y: Axis
-    series: list[Series]  # the last is on top
+    marks: list[Mark]  # the last is on top, and comes first in the legend
+    notes: tuple[str, ...] = ()  # for the legend
 
     def y_ticks(self, height: int) -> dict[float, str]:
         return self.y.ticks(max(3, height // 3))
@@ -45,59 +35,64 @@ class Chart:
 
     def draw(self, width: int, height: int, gutter: int) -> list[Text]:
         """`height` lines of `width` cells, with `gutter` cells for the labels on the left."""
-        columns, rows = width - gutter - 2, height - 4
-        lines = [self.title.copy()]
-        if columns >= 4 and rows >= 2:
-            plotext.terminal.limit(False, False)
-            figure = plotext.figure
-            figure.clear()
-            figure.plot_size(width, height - 1)
-            figure.theme("colorless")
-            for column, row, marker in self._markers(columns, rows):
-                x, y = (column + 0.5) / columns, 1 - (row + 0.5) / rows
-                figure.draw(figure.signal([x], [y], marker=marker))
-            longest = max(map(len, self.x.ticks(5).values()))
-            x_ticks = self.x.ticks(columns // (longest + 6))
-            y_ticks = {place: text.rjust(gutter) for place, text in self.y_ticks(height).items()}
-            for name, ticks, cells in (("x", x_ticks, columns), ("y", y_ticks, rows)):
-                centres = [(min(int(place * cells), cells - 1) + 0.5) / cells for place in ticks]
-                figure.ruler(name).lim(0, 1)
-                figure.ruler(name).alignment(lim="edge")
-                figure.ruler(name).ticks(centres, list(ticks.values()))
-            lines += Text.from_ansi(figure.build().string()).split()
+        frame = Frame(self.x, self.y, width - gutter - 2, height - 4)
+        lines = [fitted(spelled_out(printable(self.title)), width, "bold")]
+        if frame.columns >= 4 and frame.rows >= 2:
+            cells, owners = self._stacked(frame)
+            top, *body = map(Text, self._framed(cells, frame, gutter))
+            for line, row in zip(body, owners.tolist(), strict=False):
+                start = gutter + 1
+                for style, run in groupby(self.marks[n].style if n >= 0 else "" for n in row):
+                    end = start + len(list(run))
+                    line.stylize(style, start, end)
+                    start = end
+            legend = self._legend(set(np.unique(owners).tolist()), frame.columns)
+            lines += [top[: gutter + 1] + legend + top[gutter + 1 + legend.cell_len :], *body]
         lines += [Text() for _ in range(height - len(lines))]
         for line in lines:
             line.truncate(width, overflow="ellipsis", pad=True)
         return lines[:height]
 
-    def _markers(self, columns: int, rows: int) -> Iterator[tuple[int, int, object]]:
-        """All plain cells as one block, then each coloured run, placed by their top left cells.
+    def _stacked(self, frame: Frame) -> tuple[Cells, NDArray[np.int64]]:
+        """The topmost character of each cell, and the index of its mark or -1."""
+        cells, owners = frame.blank + ord(" "), np.full((frame.rows, frame.columns), -1)
+        for index, mark in enumerate(self.marks):
+            with np.errstate(all="ignore"):
+                own = mark.cells(frame)
+            cells, owners = np.where(own, own, cells), np.where(own, index, owners)
+        return cells, owners
 
-        Point by point, plotext would take longer than a key may.
-        """
-        layers = np.zeros((2, rows, columns), np.uint32)
-        for series in self.series:
-            cells = self._cells(series, columns, rows)
-            layers[:, cells > 0] = 0
-            layers[int(series.is_coloured)] += cells
-        # plotext keeps one marker a cell, and this cell is the block's.
-        layers[:, 0, 0] = layers[:, 0, 0].sum(), 0
-        plain, coloured = (
-            ["".join(map(chr, row)) for row in np.where(layer, layer, ord(" ")).tolist()]
-            for layer in layers
-        )
-        yield 0, 0, plotext.marker(plotext.colorize("\n".join(plain)))
-        pixel = plotext.pixel(_COLOUR)
-        for row, line in enumerate(coloured):
-            for run in re.finditer(r"\S+", line):
-                yield run.start(), row, plotext.marker(plotext.colorize(run[0], pixel))
+    def _legend(self, seen: set[int], room: int) -> Text:
+        """Of the marks that show, and then the notes, as many as there is room for."""
+        marks = list(enumerate(self.marks))[::-1]
+        entries = [
+            Text.assemble((mark.key, mark.style), f" {spelled_out(mark.label)}")
+            for index, mark in marks
+            if mark.label and index in seen
+        ]
+        unseen = [mark.if_unseen for index, mark in marks if index not in seen]
+        legend = Text()
+        for entry in [*entries, *(Text(spelled_out(n)) for n in (*self.notes, *unseen) if n)]:
+            if legend.cell_len + entry.cell_len + 2 <= room:
+                legend += Text.assemble(" ", entry, " ")
+        return legend
 
-    def _cells(self, series: Series, columns: int, rows: int) -> NDArray[np.uint32]:
-        """The character in each cell, top row first, or 0."""
-        x, y = self.x.place(series.x), self.y.place(series.y)
-        inside = (x >= 0) & (x < 1) & (y >= 0) & (y < 1)
-        across, up = (x[inside] * 2 * columns).astype(int), (y[inside] * 4 * rows).astype(int)
-        dots = np.zeros((rows, columns), dtype=np.uint32)
-        np.bitwise_or.at(dots, (rows - 1 - up // 4, across // 2), _BRAILLE_DOTS[up % 4, across % 2])
-        marks = dots + _BRAILLE if series.marker == DOTS else np.uint32(ord(series.marker))
-        return np.where(dots, marks, dots)
+    def _framed(self, cells: Cells, frame: Frame, gutter: int) -> list[str]:
+        columns, rows = frame.columns, frame.rows
+        plotext.terminal.limit(False, False)
+        figure = plotext.figure
+        figure.clear()
+        figure.plot_size(gutter + columns + 2, rows + 3)
+        figure.theme("colorless")
+        block = "\n".join("".join(map(chr, row)) for row in cells.tolist())
+        marker = plotext.marker(plotext.colorize(block))
+        figure.draw(figure.signal([0.5 / columns], [1 - 0.5 / rows], marker=marker))
+        longest = max(map(len, self.x.ticks(5).values()))
+        x_ticks = self.x.ticks(columns // (longest + 6))
+        y_ticks = {place: text.rjust(gutter) for place, text in self.y_ticks(rows + 4).items()}
+        for name, ticks, count in (("x", x_ticks, columns), ("y", y_ticks, rows)):
+            by_cell = {min(int(place * count), count - 1): text for place, text in ticks.items()}
+            figure.ruler(name).lim(0, 1)
+            figure.ruler(name).alignment(lim="edge")
+            figure.ruler(name).ticks([(n + 0.5) / count for n in by_cell], list(by_cell.values()))
+        return Text.from_ansi(figure.build().string()).plain.splitlines()

@@ -27,6 +27,9 @@ class LinesWidget(Widget):
     def on_resize(self) -> None:
         self.redraw()
 
+    def on_show(self) -> None:
+        self.redraw()
+
     def render_lines(self, crop: Region) -> list[Strip]:
         self._style = self.rich_style  # too slow to work out for each line
         return super().render_lines(crop)
