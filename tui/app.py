@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.message import Message
@@ -19,6 +19,7 @@ from srtui.engine.run.events import Command, Event, Snapshot
 from srtui.engine.wording import ending_in_words
 from srtui.sessions.shelf import Shelved
 from srtui.tui.actions import ACTIONS
+from srtui.tui.appearance import AdaptedApp
 from srtui.tui.candidates import Candidates
 from srtui.tui.detail import Detail
 from srtui.tui.dialogs import Choice, Page
@@ -44,7 +45,7 @@ class Heard(Message):
         self.event = event
 
 
-class SrtuiApp(App[None]):
+class SrtuiApp(AdaptedApp):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
@@ -62,8 +63,10 @@ class SrtuiApp(App[None]):
         Binding("ctrl+c", "quit", show=False, priority=True),
     ]
 
-    def __init__(self, opening: Snapshot, begin: Begin, earlier: Sequence[Shelved] = ()) -> None:
-        super().__init__()
+    def __init__(
+        self, opening: Snapshot, begin: Begin, earlier: Sequence[Shelved] = (), ascii: bool = False
+    ) -> None:
+        super().__init__(ascii)
         self.animation_level = "none"
         self.snapshot = opening
         self._begin, self._earlier = begin, earlier

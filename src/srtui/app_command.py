@@ -16,6 +16,7 @@ from srtui.engine.run.loop import Run
 from srtui.outcome import finish_and_print
 from srtui.sessions.shelf import shelved
 from srtui.tui.app import SrtuiApp
+from srtui.tui.appearance import needs_ascii
 from srtui.wiring import Job, Options
 
 DEFAULT_BUDGET = Budget(patience=30)
@@ -32,7 +33,8 @@ class Launch:
         opening = self.job.run.latest
         is_new = options.session is None and not options.resumes
         earlier = shelved(opening.work.table, _MOST_OFFERED) if is_new else []
-        self.app = SrtuiApp(opening, self._begin, earlier)
+        is_ascii = needs_ascii() if options.ascii is None else options.ascii
+        self.app = SrtuiApp(opening, self._begin, earlier, is_ascii)
 
     def _begin(self, earlier: Path | None, listener: Callable[[Event], None]) -> Run:
         if earlier:

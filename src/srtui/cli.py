@@ -111,6 +111,9 @@ _RUN_OPTIONS = (
     click.option("--session", metavar="PATH", type=_FILE, help="Save here, or resume from here."),
     click.option("--json", is_flag=True, help="Print the full report as JSON."),
     click.option("--yes", is_flag=True, help="Agree to download a large model."),
+    click.option(
+        "--ascii/--no-ascii", default=None, help="Draw the app in ASCII. Default: by the terminal."
+    ),
 )
 
 

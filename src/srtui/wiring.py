@@ -43,6 +43,7 @@ class Options:
     session: Path | None = None
     json: bool = False
     yes: bool = False
+    ascii: bool | None = None
 
     @property
     def resumes(self) -> bool:
