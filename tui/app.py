@@ -25,6 +25,7 @@ from srtui.tui.detail import Detail
 from srtui.tui.dialogs import Choice, Page
 from srtui.tui.help import help_page
 from srtui.tui.messages import Messages
+from srtui.tui.pacing import Pacer
 from srtui.tui.plots import Plots
 from srtui.tui.status import Heading, Status
 
@@ -74,6 +75,7 @@ class SrtuiApp(AdaptedApp):
         self._heading, self.plots, self._status = Heading(), Plots(), Status()
         self.candidates, self._detail = Candidates(self._show_selected), Detail()
         self.messages = Messages()
+        self._pacer = Pacer(self._show, self.set_timer)
 
     def compose(self) -> ComposeResult:
         yield self._heading
@@ -118,7 +120,7 @@ class SrtuiApp(AdaptedApp):
     def on_heard(self, message: Heard) -> None:
         match event := message.event:
             case Snapshot():
-                self._show(event)
+                self._pacer.offer(event)
             case events.Note(text, is_problem):
                 (self.messages.notice if is_problem else self.messages.remark)(text)
             case events.Judged(_, candidate, verdict):
@@ -160,6 +162,7 @@ class SrtuiApp(AdaptedApp):
 
     def send(self, command: Command) -> None:
         self.messages.dismiss_notice()
+        self._pacer.hurry()
         if self._driven:
             self._driven.send(command)
 

@@ -1,13 +1,19 @@
 """A widget that lays out its own lines, and sends only those that changed."""
 
+from typing import ClassVar
+
 from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+_BYTES_A_LINE, _BYTES_A_SPAN = 25, 25  # of escape codes
+
 
 class LinesWidget(Widget):
     """Its content is `Text`, which is never read as markup."""
+
+    bytes_sent: ClassVar[int] = 0  # by all such widgets, roughly
 
     def __init__(self) -> None:
         super().__init__()
@@ -21,6 +27,11 @@ class LinesWidget(Widget):
         if width and height:
             old, self.lines = self.lines, self.draw(width, height)
             rows = [y for y in range(height) if old[y : y + 1] != self.lines[y : y + 1]]
+            LinesWidget.bytes_sent += sum(
+                _BYTES_A_LINE + len(line.plain.encode()) + _BYTES_A_SPAN * len(line.spans)
+                for y, line in enumerate(self.lines)
+                if y in rows
+            )
             if rows:
                 self.refresh(*(Region(0, y, width, 1) for y in rows))
 
