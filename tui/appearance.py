@@ -19,7 +19,8 @@ from textual.theme import Theme
 from srtui.tui.lines import LinesWidget
 from srtui.tui.marks import BRAILLE, QUADRANTS
 
-# Nothing has a background of its own. A cursor is reversed text, which needs no colour.
+# Only a list's cursor has a background of its own. Textual's lists ignore reversed text, so it is
+# also underlined, which needs no colour.
 _THEME = Theme(
     name="terminal",
     ansi=True,
@@ -32,15 +33,16 @@ _THEME = Theme(
             (
                 *("ansi-background", "ansi-foreground", "surface", "panel"),
                 *("border", "border-blurred", "footer-key-foreground"),
-                *("block-cursor-foreground", "block-cursor-background"),
                 *("input-selection-background", "screen-selection-background"),
                 *("scrollbar-background", "scrollbar-background-hover"),
                 *("scrollbar-background-active", "scrollbar"),
             ),
             "ansi_default",
         ),
-        "block-cursor-text-style": "reverse",
-        "block-cursor-blurred-text-style": "reverse",
+        "block-cursor-foreground": "ansi_black",
+        "block-cursor-background": "ansi_cyan",
+        "block-cursor-text-style": "bold underline",
+        "block-cursor-blurred-text-style": "bold underline",
     },
 )
 

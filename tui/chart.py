@@ -63,7 +63,7 @@ class Chart:
         return cells, owners
 
     def _legend(self, seen: set[int], room: int) -> Text:
-        """Of the marks that show, and then the notes, as many as there is room for."""
+        """The notes, the marks that show and then the others, as many as there is room for."""
         marks = list(enumerate(self.marks))[::-1]
         entries = [
             Text.assemble((mark.key, mark.style), f" {spelled_out(mark.label)}")
@@ -72,7 +72,11 @@ class Chart:
         ]
         unseen = [mark.if_unseen for index, mark in marks if index not in seen]
         legend = Text()
-        for entry in [*entries, *(Text(spelled_out(n)) for n in (*self.notes, *unseen) if n)]:
+        for entry in [
+            *map(Text, self.notes),
+            *entries,
+            *(Text(spelled_out(n)) for n in unseen if n),
+        ]:
             if legend.cell_len + entry.cell_len + 2 <= room:
                 legend += Text.assemble(" ", entry, " ")
         return legend

@@ -47,8 +47,9 @@ class _Setter:
     def terms(self, node: Node) -> Iterator[_Box]:
         """Each with the sign before it."""
         for index, (is_negative, term) in enumerate(_terms(node)):
-            signs = (" + ", " − ") if index else ("", "−")
-            yield _row(signs[is_negative], self._product(term))
+            box = self._product(term)
+            minus = "− " if box.lines[box.base].startswith("─") else "−"  # apart from a bar
+            yield _row(((" + ", " − ") if index else ("", minus))[is_negative], box)
 
     def whole(self, node: Node) -> _Box:
         return _row(*self.terms(node))

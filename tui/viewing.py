@@ -33,7 +33,7 @@ VIEWING = (
     Action(
         "c",
         "Compare",
-        "Compare: pin this candidate, then move to another. Again unpins.",
+        "Pin this candidate to compare it with others, or unpin.",
         _steer(steering.pin),
     ),
     Action("z", "Large plots", "Give the plots most of the screen, or give it back.", _enlarge),
@@ -75,7 +75,7 @@ VIEWING = (
     Action(
         None,
         "Slice through the picked row",
-        "Hold the other inputs at the picked row, or again at medians.",
+        "Hold the other inputs at the picked row, or at medians.",
         _steer(steering.hold_at_picked),
     ),
     Action(

@@ -157,7 +157,7 @@ def _against_observed(scene: Scene) -> Chart:
     grid, shown = x.grid(_CURVE_POINTS), _within(y, predicted)
     pinned = []
     if scene.rival:
-        pinned.append(_pinned(observed, scene.drawn.predict(scene.rival.formula), "pinned"))
+        pinned.append(_pinned(observed, scene.drawn.predict(scene.rival.formula)))
     marks = [_line(scene, grid, grid, "equal"), *_among(_rows(scene, observed, shown), pinned)]
     marks += _picked(scene, observed, shown)
     title = f"predicted against observed {_label(scene.problem.target, x)}{_moved(scene)}"
@@ -177,11 +177,15 @@ def residual_chart(scene: Scene, column: Column) -> Chart:
     y, pinned = axis_around_zero(spanned), []
     if scene.rival:
         # Where the pinned formula lies, so that the rows can be seen to follow it or the zero line.
-        with np.errstate(all="ignore"):
-            gaps = (scene.drawn.predict(scene.rival.formula) - misses.predicted) * misses.scale
+        gaps = (scene.drawn.predict(scene.rival.formula) - misses.predicted) * misses.scale
         most = np.sort(np.abs(gaps))[: math.ceil(_MOST_GAPS * len(gaps))]
         y = axis_around_zero(np.concatenate([spanned, most]))
-        pinned.append(_pinned(along, _within(y, gaps), "pinned − fit"))
+        pinned.append(_pinned(along, _within(y, gaps)))
+        if not scene.held and len(along):  # one input, and so a whole curve
+            grid = x.grid(_CURVE_POINTS)
+            gaps = _curve(scene, scene.rival, grid) - _curve(scene, scene.candidate, grid)
+            gaps *= np.interp(grid, along, misses.scale)
+            pinned = [Points(grid, gaps, PINNED, 2, style=PINNED_STYLE, label="pinned")]
     grid, shown = x.grid(_BAND_POINTS), _within(y, misses.residuals)
     marks: list[Mark] = [Points(grid, np.zeros(len(grid)), "─", style=FIT_STYLE)]
     marks += _edges(scene) if column is scene.across else []
@@ -250,11 +254,11 @@ def _picked(scene: Scene, x: Floats, y: Floats) -> list[Mark]:
     return [Points(x[is_picked], y[is_picked], PICKED, style=PICKED_STYLE)]
 
 
-def _pinned(x: Floats, y: Floats, label: str) -> Mark:
+def _pinned(x: Floats, y: Floats) -> Mark:
     """At few enough rows to leave the selected candidate in sight."""
     step = max(1, math.ceil(len(x) / _MOST_PINNED_POINTS))
     points = x[::step], y[::step], PINNED, 1 + (step == 1)
-    return Points(*points, style=PINNED_STYLE, label=label, if_unseen=f"{PINNED} hidden by rows")
+    return Points(*points, style=PINNED_STYLE, label="pinned", if_unseen=f"{PINNED} hidden by rows")
 
 
 def _spanned(scene: Scene, heights: Floats, is_log: bool) -> Floats:
@@ -274,9 +278,10 @@ def _within(axis: Axis, values: Floats) -> Floats:
 def _left_off(scene: Scene, y: Axis, heights: Floats) -> tuple[str, ...]:
     """Notes on the rows that are not where their values would put them."""
     is_hidden = y.is_log & (heights <= 0)
-    hides = is_hidden.any() or (scene.x.is_log and scene.across.values.min() <= 0)
-    moved = int(np.sum(np.isfinite(heights) & ~is_hidden & ~y.holds(heights)))
-    return (f"{moved} off scale",) * bool(moved) + ("log hides rows of 0 or less",) * bool(hides)
+    hidden = is_hidden.sum() + (np.sum(scene.across.values <= 0) if scene.x.is_log else 0)
+    moved = np.sum(np.isfinite(heights) & ~is_hidden & ~y.holds(heights))
+    counts = {"off scale": moved, "hidden by log": hidden}
+    return tuple(f"{count:,} {fate}" for fate, count in counts.items() if count)
 
 
 def _moved(scene: Scene) -> str:
