@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.command import SimpleCommand
 from textual.containers import Container, Vertical
@@ -22,12 +22,14 @@ from srtui.engine.run.events import Command, Event, Snapshot
 from srtui.engine.wording import ending_in_words
 from srtui.sessions.shelf import Shelved
 from srtui.tui.actions import ACTIONS
+from srtui.tui.appearance import AdaptedApp
 from srtui.tui.candidates import Candidates
 from srtui.tui.detail import Detail
 from srtui.tui.dialogs import Choice, Page
 from srtui.tui.help import help_page, key_in_words
 from srtui.tui.listing import Listing
 from srtui.tui.messages import Messages
+from srtui.tui.pacing import Pacer
 from srtui.tui.plots import Plots
 from srtui.tui.status import Heading, Status
 from srtui.tui.suggestions import Suggestions
@@ -49,7 +51,7 @@ class Heard(Message):
         self.event = event
 
 
-class SrtuiApp(App[None]):
+class SrtuiApp(AdaptedApp):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
@@ -69,8 +71,10 @@ class SrtuiApp(App[None]):
         Binding("ctrl+c", "quit", show=False, priority=True),
     ]
 
-    def __init__(self, opening: Snapshot, begin: Begin, earlier: Sequence[Shelved] = ()) -> None:
-        super().__init__()
+    def __init__(
+        self, opening: Snapshot, begin: Begin, earlier: Sequence[Shelved] = (), ascii: bool = False
+    ) -> None:
+        super().__init__(ascii)
         self.animation_level = "none"
         self.snapshot = opening
         self._begin, self._earlier = begin, earlier
@@ -81,6 +85,7 @@ class SrtuiApp(App[None]):
         self._list: Candidates = self.candidates  # the one with the cursor
         self.messages = Messages()
         self.last_formula = ""
+        self._pacer = Pacer(self._show, self.set_timer)
 
     def compose(self) -> ComposeResult:
         yield self._heading
@@ -126,7 +131,7 @@ class SrtuiApp(App[None]):
     def on_heard(self, message: Heard) -> None:
         match event := message.event:
             case Snapshot():
-                self._show(event)
+                self._pacer.offer(event)
             case events.Note(text, is_problem):
                 (self.messages.notice if is_problem else self.messages.remark)(text)
             case events.Judged(_, candidate, verdict):
@@ -202,6 +207,7 @@ class SrtuiApp(App[None]):
 
     def send(self, command: Command) -> None:
         self.messages.dismiss_notice()
+        self._pacer.hurry()
         if self._driven:
             self._driven.send(command)
 

@@ -30,7 +30,7 @@ class Messages(Static):
     def remark(self, text: str) -> None:
         self._remark = printable(text)
         lines = [
-            Text(self._notice, "yellow"),
+            Text(self._notice, "bold magenta"),
             Text(self._remark, no_wrap=True, overflow="ellipsis"),
         ]
         self.update(Group(*filter(None, lines)))
