@@ -19,7 +19,7 @@ from tests.terminal import Terminal
 
 CASES = [(20, 1, (80, 24)), (2_000, 1, (160, 48)), (100_000, 5, (160, 48))]
 # In the detail pane, which is drawn in one frame with the list and the plots.
-FORMULA, VERDICT = r"y = \S.*", r"· accepted"
+FORMULA, VERDICT = r"── \d+ of", r"· accepted"
 LAUNCHES, KEYS = 5, 200
 WITHIN_A_REPAINT, QUIET = 0.005, 0.12  # seconds without output
 

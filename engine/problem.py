@@ -228,6 +228,10 @@ def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
             f"a {aim.loss} loss divides by '{divisor.name}', which holds a zero; use --loss plain"
         )
     target, *inputs = used if mask.all() else (_on_rows(column, mask) for column in used)
+    if aim.where:  # an input that the condition holds steady explains nothing
+        inputs = [
+            c for c in inputs if np.ptp(c.values) or c.symbol in aim.limits.required
+        ] or inputs
     return Problem(aim, revision, target, tuple(inputs), 1 / scale[mask], mask)
 
 

@@ -52,6 +52,7 @@ class Entry(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
         Binding("tab", "complete", priority=True),
+        Binding("ctrl+u", "clear", priority=True),
     ]
 
     def __init__(
@@ -92,6 +93,9 @@ class Entry(ModalScreen[None]):
         line = self._line
         before = line.value[: line.cursor_position]
         line.insert_text_at_cursor(self._completer.completed(before)[len(before) :])
+
+    def action_clear(self) -> None:
+        self._line.clear()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._marker.position = None

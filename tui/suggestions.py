@@ -35,7 +35,8 @@ class Suggestions(Candidates):
             return "None of its suggestions fits." if snapshot.has_ended else "Fitting…"
         if activity.startswith(("needs", "rests")):
             return f"Botfip {activity}."
-        return "Looking at the data…" if snapshot.state == "running" else "It has not looked yet."
+        is_running = snapshot.state == "running"
+        return "Looking at the data…" if is_running else "It has not looked yet. Press space."
 
     def _seen(self, suggestion: Suggestion) -> str:
         """As a function of the inputs in the picture."""

@@ -16,7 +16,7 @@ def _hints(desk: Desk, example: str) -> list[str]:
     return [
         f"Inputs: {listed(symbols)}. Any other name is a constant to fit.",
         f"For example:  {example.format(first=symbols[0], last=symbols[-1])}",
-        "After a semicolon:  a=2 starts a constant, 0<a<5 bounds it, fix a=2 fixes it.",
+        "To start, bound or fix constants, add:  ; a=2, 0<b<50, fix c=0",
     ]
 
 

@@ -33,6 +33,8 @@ class Inquiry:
         self._tried: set[str] = set()
         # Only a model asks what was tried, and the keys take long to work out.
         self._unnoted: deque[Proposal] = deque(candidates, 2 * CAPACITY)
+        if not self._history:
+            self._note_answer()
 
     def progress(self, source: Source) -> Progress:
         return self._progress.get(source, Progress())

@@ -3,7 +3,6 @@
 from importlib import resources
 from pathlib import Path
 
-import torch
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -30,9 +29,11 @@ def load_model(path: Path = SHIPPED) -> Botfip:
         with safe_open(path, "pt") as file:
             settings = Settings.model_validate_json((file.metadata() or {}).get("settings", "{}"))
             weights = {name: file.get_tensor(name).float() for name in list(file.keys())}
-        # Built without memory, so that settings which belie the weights cannot exhaust it.
-        with torch.device("meta"):
-            model = Botfip(settings)
+        size, count = settings.model, sum(tensor.numel() for tensor in weights.values())
+        # Or settings that belie the weights could ask for all the memory there is.
+        if 12 * size.width**2 * (size.image_layers + size.sequence_layers) > count:
+            raise RuntimeError("too few weights")
+        model = Botfip(settings)
         model.load_state_dict(weights, assign=True)
     except ValidationError as error:
         raise SrtuiError(f"{path} is not a Botfip checkpoint: its settings are wrong") from error

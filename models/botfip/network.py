@@ -89,7 +89,7 @@ class MixupEmbedder(nn.Module):
     def __init__(self, tokenizer: Tokenizer, width: int) -> None:
         super().__init__()
         symbols, length = len(tokenizer.symbols), tokenizer.most_nodes + 1
-        self.register_buffer("arities", torch.tensor(tokenizer.arities, device="cpu"), False)
+        self.register_buffer("arities", torch.tensor(tokenizer.arities), persistent=False)
         self.symbols, self.places = nn.Embedding(symbols, width), nn.Embedding(length, width)
         self.parents = nn.Embedding(2 * symbols, width)
         self.parent_places = nn.Embedding(length, width)

@@ -100,6 +100,12 @@ def test_a_derived_column_is_an_input_unless_it_would_give_the_target_away():
     assert turned.target.values == pytest.approx(TABLE.column("y").values / T)
 
 
+def test_an_input_that_the_condition_holds_steady_is_set_aside_until_it_is_lifted():
+    filtered = posed(where="k == 1")
+    assert list(filtered.columns) == ["t", "lambda_"]
+    assert list(posed(filtered.aim, where="").columns) == ["t", "k", "lambda_"]
+
+
 def test_wishes_add_up_and_can_be_taken_back():
     aim = posed(where="t > 2", leave_out=[5, 3], ban="trig ln", max_size=9, require=["t"]).aim
     aim = posed(aim, uncertainty="lambda").aim
