@@ -34,8 +34,12 @@ class Operator:
     # The d in f(s*u) = s**d * f(u) for s > 0, or 0 where there is none.
     degree: float = 0.0
     aliases: tuple[str, ...] = ()
-    # Its spelling for SymPy, where that is not name(argument).
-    sympy: str | None = None
+    # Its spelling in each language, where that is not the one noted.
+    sympy: str | None = None  # name({0})
+    numpy: str | None = None  # np.name({0})
+    c: str | None = None  # name({0})
+    spreadsheet: str | None = None  # NAME({0})
+    typeset: str | None = None  # name, which may have a _subscript
 
     @property
     def arity(self) -> int:
@@ -94,9 +98,19 @@ _TABLE = (
         (lambda u, f: f / (3 * u),),
         degree=1 / 3,
         sympy="(sign({0})*abs({0})**(1/3))",
+        spreadsheet="(SIGN({0})*POWER(ABS({0}),1/3))",
     ),
     Operator("exp", 2.6, exp, (lambda u, f: f,)),
-    Operator("log", 2.6, log, (lambda u, f: 1 / u,), Domain.POSITIVE, aliases=("ln",)),
+    Operator(
+        "log",
+        2.6,
+        log,
+        (lambda u, f: 1 / u,),
+        Domain.POSITIVE,
+        aliases=("ln",),
+        spreadsheet="LN({0})",
+        typeset="ln",
+    ),
     Operator(
         "log10",
         3.6,
@@ -104,8 +118,9 @@ _TABLE = (
         (lambda u, f: 1 / (u * _LOG_10),),
         Domain.POSITIVE,
         sympy="(log({0})/log(10))",
+        typeset="log_10",
     ),
-    Operator("abs", 4.5, np.abs, (lambda u, f: np.sign(u),), degree=1),
+    Operator("abs", 4.5, np.abs, (lambda u, f: np.sign(u),), degree=1, c="fabs({0})"),
     Operator("sin", 3.5, sin, (lambda u, f: cos(u),), Domain.ANGLE),
     Operator("cos", 3.5, cos, (lambda u, f: -sin(u),), Domain.ANGLE),
     Operator("tan", 6.0, lambda u: sin(u) / cos(u), (lambda u, f: 1 + f * f,)),
@@ -116,6 +131,8 @@ _TABLE = (
         (lambda u, f: 1 / np.sqrt(1 - u * u),),
         Domain.UNIT,
         aliases=("arcsin",),
+        numpy="np.arcsin({0})",
+        typeset="arcsin",
     ),
     Operator(
         "acos",
@@ -124,12 +141,28 @@ _TABLE = (
         (lambda u, f: -1 / np.sqrt(1 - u * u),),
         Domain.UNIT,
         aliases=("arccos",),
+        numpy="np.arccos({0})",
+        typeset="arccos",
     ),
-    Operator("atan", 6.0, np.arctan, (lambda u, f: 1 / (1 + u * u),), aliases=("arctan",)),
+    Operator(
+        "atan",
+        6.0,
+        np.arctan,
+        (lambda u, f: 1 / (1 + u * u),),
+        aliases=("arctan",),
+        numpy="np.arctan({0})",
+        typeset="arctan",
+    ),
     Operator("sinh", 6.8, np.sinh, (lambda u, f: (exp(u) + exp(-u)) / 2,)),
     Operator("cosh", 6.8, lambda u: (exp(u) + exp(-u)) / 2, (lambda u, f: f * tanh(u),)),
     Operator("tanh", 4.8, tanh, (lambda u, f: 1 - f * f,)),
-    Operator("erf", 7.5, erf, (lambda u, f: _ERF_SLOPE_AT_ZERO * exp(-u * u),)),
+    Operator(
+        "erf",
+        7.5,
+        erf,
+        (lambda u, f: _ERF_SLOPE_AT_ZERO * exp(-u * u),),
+        numpy="special.erf({0})",
+    ),
 )
 
 OPERATORS = {operator.name: operator for operator in _TABLE}

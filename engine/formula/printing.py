@@ -1,9 +1,11 @@
 """Write a tree as text that computes the same values in the same order."""
 
 import math
+from collections.abc import Callable, Mapping
 from enum import IntEnum
+from typing import NamedTuple
 
-from srtui.engine.formula.operators import OPERATORS
+from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Operator
 from srtui.engine.formula.tree import Apply, Constant, Node, Number
 
 
@@ -14,18 +16,29 @@ class _Binding(IntEnum):
     ATOM = 4
 
 
+class Language(NamedTuple):
+    number: Callable[[float], str]
+    calls: Mapping[str, str]  # a template for each operator that is written as a call
+
+
 def to_text(node: Node, *, placeholder: str | None = None) -> str:
     """The text that our parser reads. With a `placeholder`, every constant is written as that."""
-    return _write(node, placeholder, for_sympy=False)[0]
+    return _write(node, _OURS, {}, placeholder)[0]
 
 
 def to_sympy_text(node: Node) -> str:
-    return _write(node, None, for_sympy=True)[0]
+    return to_code(node, SYMPY, {})
 
 
-def _number(value: float) -> str:
+def to_code(node: Node, language: Language, names: Mapping[str, str]) -> str:
+    """`names` respells variables and constants."""
+    return _write(node, language, names, None)[0]
+
+
+def number_text(value: float, pi: str = "pi") -> str:
+    """The fewest digits that give the value back."""
     if abs(value) == math.pi:
-        return "pi" if value > 0 else "-pi"
+        return pi if value > 0 else f"-{pi}"
     text = repr(float(value)).removesuffix(".0")
     if abs(value) < 1e6 or "e" in text:
         return text
@@ -36,16 +49,42 @@ def _number(value: float) -> str:
     return scientific if is_clearer and float(scientific) == value else text
 
 
-def _write(node: Node, placeholder: str | None, for_sympy: bool) -> tuple[str, _Binding]:
-    if isinstance(node, Number):
-        text = _number(node.value)
-        return text, _Binding.PRODUCT if text.startswith("-") else _Binding.ATOM
-    if not isinstance(node, Apply):
-        return placeholder if placeholder and isinstance(
-            node, Constant
-        ) else node.name, _Binding.ATOM
+def _calls(
+    spelling: Callable[[Operator], str | None], usual: Callable[[str], str]
+) -> dict[str, str]:
+    return {name: spelling(OPERATORS[name]) or usual(name) + "({0})" for name in FUNCTIONS}
 
-    parts = [_write(part, placeholder, for_sympy) for part in node.arguments]
+
+_OURS = Language(number_text, _calls(lambda _: None, str))
+SYMPY = Language(number_text, _calls(lambda op: op.sympy, str))
+NUMPY = Language(
+    lambda value: number_text(value, "np.pi"), _calls(lambda op: op.numpy, "np.{}".format)
+)
+# Every number has a point or an exponent, since 1/2 is 0 in C.
+C = Language(
+    lambda value: repr(float(value)), _calls(lambda op: op.c, str) | {"**": "pow({0}, {1})"}
+)
+# Not with ^, since a spreadsheet reads -x^2 as (-x)^2.
+SPREADSHEET = Language(
+    lambda value: number_text(value, "PI()").upper(),
+    _calls(lambda op: op.spreadsheet, str.upper) | {"**": "POWER({0},{1})"},
+)
+
+
+def _write(
+    node: Node, language: Language, names: Mapping[str, str], placeholder: str | None
+) -> tuple[str, _Binding]:
+    if isinstance(node, Number):
+        text = language.number(node.value)
+        return text, _Binding.PRODUCT if text.startswith("-") else _Binding.ATOM
+    if placeholder and isinstance(node, Constant):
+        return placeholder, _Binding.ATOM
+    if not isinstance(node, Apply):
+        return names.get(node.name, node.name), _Binding.ATOM
+
+    parts = [_write(part, language, names, placeholder) for part in node.arguments]
+    if call := language.calls.get(node.operator):
+        return call.format(*(text for text, _ in parts)), _Binding.ATOM
 
     def operand(index: int, at_least: _Binding) -> str:
         text, binding = parts[index]
@@ -62,9 +101,6 @@ def _write(node: Node, placeholder: str | None, for_sympy: bool) -> tuple[str, _
             return text, _Binding.PRODUCT
         case "**":
             return f"{operand(0, _Binding.ATOM)}**{operand(1, _Binding.ATOM)}", _Binding.POWER
-        case "neg":
+        case _:  # neg
             text = operand(0, _Binding.PRODUCT)
             return text[1:] if text.startswith("-") else f"-{text}", _Binding.PRODUCT
-        case name:
-            template = (for_sympy and OPERATORS[name].sympy) or name + "({0})"
-            return template.format(parts[0][0]), _Binding.ATOM
