@@ -30,7 +30,8 @@ class Layout:
     preamble: int  # lines of other text above the rows, not counting comments
 
 
-def find_layout(text: str) -> Layout:
+def find_layout(text: str, keep_gaps: bool = False) -> Layout:
+    """With `keep_gaps`, the first row may be one that holds no number."""
     lines = text[:_SEARCHED_CHARACTERS].split("\n")[:_SEARCHED_LINES]
     separator, width = _best_separator(lines)
     rows = [[] if re.match(COMMENT, line) else split(line, separator) for line in lines]
@@ -39,6 +40,8 @@ def find_layout(text: str) -> Layout:
     if not numeric:
         raise SrtuiError("no column holds numbers")
     first = _first_row(rows, numeric, width)
+    if keep_gaps:
+        first = _back_over_gaps(lines, rows, first, numeric, width)
     used = max(place + 1 for row in full for place, cell in enumerate(row) if cell)
     return _with_header(lines, first, separator, numeric, range(used, width + 1))
 
@@ -94,6 +97,19 @@ def _first_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
     if not longest:
         raise SrtuiError("no column holds numbers")
     return longest[0]
+
+
+def _back_over_gaps(
+    lines: list[str], rows: list[list[str]], first: int, numeric: list[int], width: int
+) -> int:
+    for index in reversed(range(first)):
+        row = rows[index]
+        cells = [row[place] for place in numeric if place < len(row)]
+        if not (_is_numeric(cells) or all(map(is_missing, cells))):
+            break
+        if len(row) >= width or (width == 1 and not lines[index].strip()):
+            first = index
+    return first
 
 
 def _with_header(

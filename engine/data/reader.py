@@ -26,35 +26,36 @@ _STATISTIC = (
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, for_prediction: bool = False) -> Table:
+    """`for_prediction`: rows without numbers keep their places, and no column is the target."""
     try:
         raw = path.read_bytes()
     except OSError as error:
         raise SrtuiError(f"cannot read {path}: {error.strerror}") from error
     try:
-        return parse_table(raw, path.name)
+        return parse_table(raw, path.name, for_prediction)
     except SrtuiError as error:
         raise SrtuiError(f"{path}: {error}") from error
 
 
-def parse_table(raw: bytes, name: str) -> Table:
+def parse_table(raw: bytes, name: str, for_prediction: bool = False) -> Table:
     text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if not text.strip():
         raise SrtuiError("the file is empty")
     if "\0" in text:
         raise SrtuiError("this is not a text table; save it as CSV")
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\x1a", "")
-    layout = find_layout(text)
-    *written, surplus = _cells(text, layout)
+    layout = find_layout(text, for_prediction)
+    *written, surplus = _cells(text, layout, for_prediction)
     cells, cell_units = zip(*map(numerals.without_unit, written), strict=True)
     numbers = numerals.to_numbers(cells)
     words = np.array([numerals.are_words(*pair) for pair in zip(cells, numbers, strict=True)])
     values = np.array([column.to_numpy() for column in numbers])
-    kept, passed_over = _rows(written, surplus, values, words, layout)
+    kept, passed_over = _rows(written, surplus, values, words, layout, for_prediction)
 
     skipped = layout.preamble + passed_over
     notes = [f"Skipped {counted(skipped, 'line')} of text around the rows."] if skipped else []
-    names = naming.made_unique(_names(layout.headers))
+    names = naming.made_unique(_names(layout.headers, for_prediction))
     labels, units = zip(*map(naming.split_unit, names), strict=True)
     symbols = naming.made_unique(map(naming.symbol_for, labels))
     columns = []
@@ -71,9 +72,12 @@ def parse_table(raw: bytes, name: str) -> Table:
     return Table(name, tuple(columns), tuple(notes))
 
 
-def _cells(text: str, layout: Layout) -> list[pl.Series]:
+def _cells(text: str, layout: Layout, keep_gaps: bool) -> list[pl.Series]:
     """A row for each line from the first row on, with one more column for what overflows."""
     body = text.split("\n", layout.first_line)[-1]
+    if keep_gaps:  # in a table of one column, a blank line is a blank cell
+        blank = rf'(?: *(?:"")?{re.escape(layout.separator)})+' if layout.width > 1 else ""
+        body = re.sub(rf'(?m)^{blank} *(?:"")?$', "NA", body.rstrip("\n "))
     if any(mark in body for mark in "#%/"):
         body = re.sub(rf"(?m)^{COMMENT}.*", "", body)
     separator = layout.separator
@@ -95,14 +99,19 @@ def _cells(text: str, layout: Layout) -> list[pl.Series]:
 
 
 def _rows(
-    cells: list[pl.Series], surplus: pl.Series, values: Floats, words: Mask, layout: Layout
+    cells: list[pl.Series],
+    surplus: pl.Series,
+    values: Floats,
+    words: Mask,
+    layout: Layout,
+    keep_gaps: bool,
 ) -> tuple[Mask, int]:
     """Which lines are rows, and how many lines of text lie among and after them."""
     found = np.isfinite(values)
     numeric = found.sum(axis=1) > words.sum(axis=1)
     filled = np.array([column.is_not_null() for column in cells])
     numbers, strays = found[numeric].sum(axis=0), words[numeric].sum(axis=0)
-    kept = filled.any(axis=0) & ((numbers > 0) | (strays == 0))
+    kept = filled.any(axis=0) & ((numbers > 0) | (strays == 0) | keep_gaps)
     for place in np.flatnonzero(words.any(axis=1))[:1]:
         total, statistic = (
             cells[place].str.contains(label).fill_null(False).to_numpy()
@@ -136,9 +145,9 @@ def _rows(
     return kept, int(np.sum(filled.any(axis=0) & ~kept))
 
 
-def _names(headers: list[str]) -> list[str]:
+def _names(headers: list[str], has_no_target: bool) -> list[str]:
     names = [" ".join(header.split()) or f"x{place + 1}" for place, header in enumerate(headers)]
-    return names if any(headers) else [*names[:-1], "y"]
+    return names if any(headers) or has_no_target else [*names[:-1], "y"]
 
 
 def _kind(header: str | None, values: Floats, words: int) -> Kind:
