@@ -12,6 +12,7 @@ import click
 
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
+from srtui.export_commands import export, predict
 
 if TYPE_CHECKING:
     from srtui.wiring import Options
@@ -172,16 +173,8 @@ def fit(**given: Any) -> None:
     run_fit(_options(given))
 
 
-@main.command()
-@click.argument("session", type=_FILE)
-@click.option("--to", type=click.Choice(["json"]), required=True, help="The format.")
-def export(session: Path, to: str) -> None:
-    """Print a session's results."""
-    from srtui.engine.run.inquiry import Inquiry
-    from srtui.sessions.loading import load_session
-    from srtui.sessions.report import json_report
-
-    click.echo(json_report(Inquiry(load_session(session).work).snapshot(), session))
+main.add_command(export)
+main.add_command(predict)
 
 
 @main.command()

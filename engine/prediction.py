@@ -1,0 +1,97 @@
+"""A candidate's values on other rows than those that it was fitted to."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from srtui.engine.arrays import Floats
+from srtui.engine.candidate import Candidate
+from srtui.engine.data.naming import split_unit
+from srtui.engine.data.table import Column, Table
+from srtui.engine.errors import SrtuiError
+from srtui.engine.formula.tree import evaluate, variable_names
+from srtui.engine.problem import Problem
+from srtui.engine.text import listed
+from srtui.engine.uncertainty import Uncertainty
+
+
+class Prediction(NamedTuple):
+    """With the ends of the curve's 95% confidence band. NaN where there is none."""
+
+    values: Floats
+    lower: Floats
+    upper: Floats
+
+    @property
+    def gaps(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+
+def predict(
+    candidate: Candidate, uncertainty: Uncertainty, columns: Mapping[str, Floats], rows: int
+) -> Prediction:
+    values = evaluate(candidate.formula, columns, rows)
+    for symbol in variable_names(candidate.formula):  # 1**NaN is a number
+        values[np.isnan(columns[symbol])] = np.nan
+    values[np.isinf(values)] = np.nan
+    reach = uncertainty.band(columns, rows)
+    with np.errstate(all="ignore"):
+        return Prediction(values, values - reach, values + reach)
+
+
+def used_inputs(problem: Problem, candidate: Candidate) -> list[Column]:
+    """In column order."""
+    used = variable_names(candidate.skeleton)
+    return [column for column in problem.inputs if column.symbol in used]
+
+
+def inputs_from(table: Table, fitted: Sequence[Column]) -> list[Column]:
+    """The `fitted` columns, with their values taken from `table`."""
+    return [replace(column, values=counterpart(table, column).values) for column in fitted]
+
+
+def outside_range(fitted: Sequence[Column], inputs: Sequence[Column], rows: int) -> Floats:
+    """1 where any input lies beyond its fitted values, else NaN if one is missing, else 0."""
+    is_outside, is_missing = np.zeros((2, rows), dtype=np.bool_)
+    for old, new in zip(fitted, inputs, strict=True):
+        is_outside |= (new.values < old.values.min()) | (new.values > old.values.max())
+        is_missing |= np.isnan(new.values)
+    return np.where(is_missing & ~is_outside, np.nan, is_outside)
+
+
+def counterpart(table: Table, wanted: Column) -> Column:
+    """The column with the same header or, failing that, the same name before its unit."""
+    label, unit_in_header = split_unit(wanted.name)
+    units = {_plainly(unit) for unit in (wanted.unit, unit_in_header) if unit}
+
+    def agrees(column: Column) -> bool:
+        return not (units and column.unit) or _plainly(column.unit or "") in units
+
+    found = [column for column in table.columns if column.name == wanted.name]
+    for name in (label, wanted.symbol):
+        found = found or [
+            c for c in table.columns if _plainly(split_unit(c.name)[0]) == _plainly(name)
+        ]
+    if not found:
+        names = listed([column.name for column in table.columns])
+        raise SrtuiError(
+            f"the formula needs a column '{wanted.name}', but {table.name} has {names}"
+        )
+    agreeing = list(filter(agrees, found))
+    if not agreeing:
+        raise SrtuiError(
+            f"'{label}' is in {found[0].unit} in {table.name}, but the fit had it in"
+            f" {wanted.unit or unit_in_header}; convert it first"
+        )
+    if len(agreeing) > 1:
+        names = listed([column.name for column in agreeing])
+        raise SrtuiError(f"{table.name} has several columns that could be '{wanted.name}': {names}")
+    return table.column(agreeing[0].name)  # which refuses one of text
+
+
+def _plainly(text: str) -> str:
+    """The same for either micro sign, and for m² and m^2."""
+    return unicodedata.normalize("NFKC", text).replace("^", "").replace("**", "")

@@ -1,0 +1,1 @@
+"""Results in forms for papers and programs. `exporter.export` makes any of them."""

@@ -1,0 +1,62 @@
+"""A candidate with all that the exports say about it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from srtui.engine.candidate import Candidate, rounded
+from srtui.engine.data.naming import split_unit
+from srtui.engine.data.table import Column
+from srtui.engine.formula.tree import Constant, Node, Number, walk, with_values
+from srtui.engine.prediction import Prediction, predict, used_inputs
+from srtui.engine.problem import Problem
+from srtui.engine.run.events import Snapshot
+from srtui.engine.uncertainty import Uncertainty
+
+CAVEAT = "Standard errors and bands are of first order, and assume that this form is right."
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    snapshot: Snapshot
+    candidate: Candidate
+
+    @property
+    def problem(self) -> Problem:
+        return self.snapshot.problem
+
+    @cached_property
+    def inputs(self) -> list[Column]:
+        return used_inputs(self.problem, self.candidate)
+
+    @cached_property
+    def constants(self) -> dict[str, float]:
+        """Every named constant, whether it was fitted or held fixed."""
+        pairs = zip(walk(self.candidate.skeleton), walk(self.candidate.formula), strict=True)
+        return {
+            named.name: filled.value
+            for named, filled in pairs
+            if isinstance(named, Constant) and isinstance(filled, Number)
+        }
+
+    @cached_property
+    def units(self) -> dict[str, str | None]:
+        """Of the constants, where they are known. Every export takes them from here."""
+        return {}
+
+    @cached_property
+    def rounded_formula(self) -> Node:
+        fitted = rounded(self.candidate.values, self.candidate.digits)
+        return with_values(self.candidate.skeleton, self.constants | fitted)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(self.problem, self.candidate)
+
+    def on(self, rows: Problem) -> Prediction:
+        """For the problem's own rows, or some of them."""
+        return predict(self.candidate, self.uncertainty, rows.columns, rows.rows)
+
+
+def label_of(column: Column) -> str:
+    """Its name with its unit, which need not have come from the header."""
+    return f"{split_unit(column.name)[0]} ({column.unit})" if column.unit else column.name
