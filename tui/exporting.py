@@ -50,7 +50,7 @@ class Snippet(ModalScreen[bool]):
         self._heading, self._text, self._remark = title, text.removesuffix("\n"), remark
 
     def compose(self) -> ComposeResult:
-        advice = "Sent to the clipboard. If nothing pastes, hold shift and select it, or save it."
+        advice = "Sent to the clipboard. If nothing pastes, save it, or select it with shift held."
         with VerticalScroll() as page:
             page.border_title = self._heading
             page.border_subtitle = "s save to a file · ↑↓ scroll · esc close"

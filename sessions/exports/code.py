@@ -12,7 +12,7 @@ from srtui.engine.data.naming import made_unique, symbol_for
 from srtui.engine.formula import printing
 from srtui.engine.text import printable
 from srtui.engine.wording import r2_in_words
-from srtui.sessions.exports.result import CAVEAT, Result, label_of
+from srtui.sessions.exports.result import Result, label_of
 from srtui.sessions.exports.typeset import GREEK
 
 # Beyond Python's keywords and our functions, which `symbol_for` avoids.
@@ -31,6 +31,7 @@ _TAKEN_IN_C = re.compile(
 )
 _GREEK_IN_ASCII = {ord(letter): name for name, letter in GREEK.items()}
 _FIRST_DATA_ROW = 2
+_CAVEAT = "+/- is one standard error, and assumes that this form is right."
 
 
 def numpy_module(result: Result) -> str:
@@ -124,7 +125,7 @@ def _ascii_symbol(name: str) -> str:
 def _heading(result: Result) -> list[str]:
     target, data = label_of(result.problem.target), result.snapshot.work.table.name
     fit = f"{target}, fitted by srtui to {data} with R^2 = {r2_in_words(result.candidate.r2)}."
-    return [fit, CAVEAT] if result.candidate.values else [fit]
+    return [fit, _CAVEAT] if result.candidate.values else [fit]
 
 
 def _about(result: Result, constant: str) -> str:

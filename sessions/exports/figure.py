@@ -31,11 +31,13 @@ _CURVE_POINTS = 600
 _MOST_PANELS, _PANELS_IN_A_ROW = 6, 3
 _FEWEST_IN_A_SERIES = 4  # rows, on average
 _DECADES_FOR_LOG = 2.5
-_LONGEST_LABEL, _LARGEST_TITLE, _SMALLEST_TYPE = 48, 60, 6.5  # characters, nodes, points
+_LARGEST_VALUE = 1e280  # beyond it an axis's margin overflows, and matplotlib draws nothing
+_LONGEST_LABEL, _LARGEST_TITLE, _SMALLEST_TYPE = 40, 60, 6.5  # characters, nodes, points
 # Okabe and Ito's colours, which the colour-blind can tell apart, each with a marker of its own.
 _SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _MARKERS = "os^Dv<>"
 _INK = "#222222"
+_SHADE: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
 _BAND = "95% confidence band"
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "WenQuanYi Zen Hei", "Droid Sans Fallback")
 _STYLE = {
@@ -80,7 +82,7 @@ def _rendered(draw: Callable[[], Figure], format: str) -> bytes:
     with _DRAWING, style, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
             draw().savefig(file, format=format, metadata=_METADATA.get(format))
-        except (OverflowError, ValueError) as error:  # as on values near the largest float
+        except (OverflowError, ValueError) as error:
             raise SrtuiError(f"the figure cannot be drawn: {first_line(error)}") from error
     return file.getvalue()
 
@@ -95,6 +97,9 @@ class _Drawing:
         self._fitted = result.on(problem)
         used = {column.symbol for column in result.inputs}
         self._inputs = [c for c in problem.inputs if c.symbol in used] or [problem.inputs[0]]
+        for column in (problem.target, *self._inputs):
+            if np.abs(column.values).max() > _LARGEST_VALUE:
+                raise SrtuiError(f"'{column.name}' has values too large to draw")
         self._is_outlier = result.candidate.noise.is_outlier(self._observed, self._fitted.values)
         self._sigmas = 1 / problem.weights if problem.aim.loss == "weighted" else None
 
@@ -109,19 +114,22 @@ class _Drawing:
         return self._against_prediction()
 
     @cached_property
-    def _residuals(self) -> tuple[Floats, str]:
-        """On the scale that the fit weighed them on, and their label."""
+    def _residuals(self) -> Floats:
+        return (self._observed - self._fitted.values) / self._residual_scale[0]
+
+    @cached_property
+    def _residual_scale(self) -> tuple[Floats, str]:
+        """What the fit divided each residual by, and the name of the result."""
         problem, noise, fitted = self._rows, self._result.candidate.noise, self._fitted.values
-        misses = self._observed - fitted
         if self._sigmas is not None:
-            return misses / self._sigmas, "Residual / σ"
+            return self._sigmas, "Residual / σ"
         if problem.aim.loss == "relative":
-            return misses * problem.weights, "Relative residual"
+            return 1 / problem.weights, "Relative residual"
         if noise.floor is not None:
             label = "Relative residual" if noise.is_proportional else "Scaled residual"
-            return misses / noise.sizes(fitted), label
+            return noise.sizes(fitted), label
         unit = problem.target.unit
-        return misses, _literal(f"Residual ({unit})" if unit else "Residual")
+        return np.ones(problem.rows), _literal(f"Residual ({unit})" if unit else "Residual")
 
     def _curves(self, along: Column, held: Column | None) -> Figure:
         """One curve, or one for each value of an input that has few."""
@@ -132,13 +140,17 @@ class _Drawing:
         for place, (rows, _, name) in enumerate(series):
             look = {"color": _SERIES[place], "marker": _MARKERS[place]}
             self._data(main, along.values, rows, name, look)
-            self._scatter(lower, along.values, self._residuals[0], rows, look)
+            self._scatter(lower, along.values, self._residuals, rows, look)
         main.update_datalim(np.column_stack([along.values, self._fitted.values])[~self._is_outlier])
         main.autoscale_view()
         main.set_ylim(main.get_ylim())  # a pole or a wide band must not crush the data
         for place, (rows, fixed, _) in enumerate(series):
             colour = _SERIES[place if held else 1]
             self._curve(main, along.symbol, along.values[rows], fixed, colour)
+        if held is None and self._sigmas is None:  # where it is too thin to see, it shows here
+            order = np.argsort(along.values)[:: math.ceil(self._rows.rows / _CURVE_POINTS)]
+            reach = ((self._fitted.upper - self._fitted.values) / self._residual_scale[0])[order]
+            lower.fill_between(along.values[order], -reach, reach, color=_SERIES[1], **_SHADE)
         main.set_ylabel(_label(self._rows.target))
         self._finish_residuals(lower, along, is_first=True)
         figure.align_ylabels()
@@ -149,7 +161,7 @@ class _Drawing:
             yield np.ones(self._rows.rows, dtype=np.bool_), {}, self._data_name
             return
         for level in np.unique(held.values):
-            name = _literal(f"{held.symbol} = {level:.6g} {held.unit or ''}".strip())
+            name = _name(held.symbol) + _literal(f" = {level:.6g} {held.unit or ''}".rstrip())
             yield held.values == level, {held.symbol: level}, name
 
     @property
@@ -171,7 +183,7 @@ class _Drawing:
         axes.plot(*line, color=colour, linewidth=1.2, zorder=3, label="" if fixed else "Fit")
         if np.any(curve.upper > curve.lower):
             lower, upper = np.clip([curve.lower, curve.upper], low, high)
-            axes.fill_between(grid, lower, upper, color=colour, alpha=0.22, lw=0, label=_BAND)
+            axes.fill_between(grid, lower, upper, color=colour, label=_BAND, **_SHADE)
 
     def _against_prediction(self) -> Figure:
         """With the residuals against each input below."""
@@ -190,14 +202,14 @@ class _Drawing:
         main.plot(ends, ends, color=_SERIES[1], linewidth=1.2, zorder=3, label="Fit")
         main.set_ylim(main.get_ylim())
         if np.any(fitted.upper > fitted.lower):  # each row has its own, so they form no ribbon
-            bars = (part[:_MOST_AS_VECTORS] for part in fitted)
-            main.vlines(*bars, color=_SERIES[1], alpha=0.25, linewidth=3, zorder=1, label=_BAND)
+            x, low, high = (part[:_MOST_AS_VECTORS] for part in fitted)
+            main.vlines(x, low, high, color=_SERIES[1], alpha=0.25, lw=3, zorder=1, label=_BAND)
         target = _label(self._rows.target)
         main.set(xlabel=f"Predicted {target}", ylabel=f"Observed {target}")
         for place, column in enumerate(inputs):
             panel = figure.add_subplot(grid[1 + place // across, place % across])
             panel.set_xscale(_scale(column.values))
-            self._scatter(panel, column.values, self._residuals[0], rows, look)
+            self._scatter(panel, column.values, self._residuals, rows, look)
             self._finish_residuals(panel, column, is_first=place % across == 0)
         return self._finish(figure, main)
 
@@ -211,15 +223,15 @@ class _Drawing:
         count = self._rows.rows
         kept, apart = rows & ~self._is_outlier, rows & self._is_outlier
         is_crowded = count > _MOST_AS_VECTORS
-        dots = {"markersize": 4 if count <= 100 else 1.2 if is_crowded else 2.8, "mew": 0}
-        axes.plot(x[kept], y[kept], ls="", rasterized=is_crowded, **dots, **look)
+        points = 4 if count <= 100 else 1.2 if is_crowded else 2.8
+        axes.plot(x[kept], y[kept], ls="", ms=points, mew=0, rasterized=is_crowded, **look)
         if apart.any():
             axes.plot(
                 x[apart], y[apart], "x", color=_INK, ms=4, mew=0.8, label="Outlier, set aside"
             )
 
     def _finish_residuals(self, axes: Axes, along: Column, is_first: bool) -> None:
-        residuals, label = self._residuals
+        residuals, label = self._residuals, self._residual_scale[1]
         reach = 1.15 * float(np.max(np.abs(residuals[np.isfinite(residuals)]), initial=0)) or 1.0
         axes.axhline(0, color=_INK, linewidth=0.6)
         axes.set(xlabel=_label(along), ylim=(-reach, reach), ylabel=label if is_first else "")
@@ -232,7 +244,7 @@ class _Drawing:
         entries = dict(sorted(entries.items(), key=lambda entry: entry[0] == _BAND))
         shown, total = self._rows.rows, self._result.problem.rows
         title = f"{shown:,} of {total:,} rows" if shown < total else None
-        if len(entries) > 4:  # too many to find room among the data
+        if len(entries) > 4 or shown > _MOST_AS_VECTORS:  # there is no room among the data
             figure.legend(
                 entries.values(), entries, loc="outside lower center", ncols=4, title=title
             )
@@ -246,7 +258,7 @@ class _Drawing:
 
 def _entitle(figure: Figure, axes: Axes, latex: str) -> None:
     """With the formula, if it can be set on one line in legible type."""
-    title = axes.set_title(f"${latex}$", pad=12)
+    title = axes.set_title(f"${latex}$".replace(r"\frac", r"\dfrac"), pad=6, va="bottom")
     try:
         inches = title.get_window_extent().width / figure.dpi
     except (RecursionError, ValueError):  # nested too deeply for matplotlib's parser
@@ -281,12 +293,19 @@ def _scale(values: Floats) -> str:
 
 
 def _label(column: Column) -> str:
-    return _literal(label_of(column))
+    unit = f" ({column.unit})" if column.unit else ""
+    return _name(label_of(column).removesuffix(unit)) + _literal(unit)
+
+
+def _name(name: str) -> str:
+    """V_out is set as in the formula."""
+    symbol = typeset.latex_symbol(name) if len(name) <= _LONGEST_LABEL else None
+    return f"${symbol}$" if symbol else _literal(name)
 
 
 def _literal(text: str) -> str:
     """Text that matplotlib will not read as mathematics, cut to fit beside an axis."""
     text = printable(text)
-    if len(text) > _LONGEST_LABEL:  # the end holds the unit
-        text = f"{text[: _LONGEST_LABEL - 15]}…{text[-14:]}"
+    if len(text) > _LONGEST_LABEL:
+        text = f"{text[: _LONGEST_LABEL - 1]}…"
     return text.replace("$", r"\$")

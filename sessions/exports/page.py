@@ -9,7 +9,7 @@ from srtui.engine import wording
 from srtui.engine.candidate import Candidate
 from srtui.engine.text import counted, printable
 from srtui.sessions.exports import figure, typeset
-from srtui.sessions.exports.result import CAVEAT, Result, label_of
+from srtui.sessions.exports.result import Result, label_of
 
 # Only our own MathML is marked safe. A figure is an image, in which a browser runs nothing.
 _PAGE = """\
@@ -51,7 +51,8 @@ th, td { padding: 0.25rem 0.75rem; border-bottom: 1px solid #ddd; text-align: le
 {% for cell in correlations %}<td class="number">{{ cell }}</td>{% endfor %}</tr>
 {% endfor %}
 </table></div>
-<p>{% if correlated %}The columns on the right give the correlations. {% endif %}{{ caveat }}</p>
+<p>{% if correlated %}The columns on the right give the correlations. {% endif %}
+Standard errors and bands are of first order, and assume that this form is right.</p>
 {% else %}
 <p>The formula has no free constants, and so no standard errors and no band.</p>
 {% endif %}
@@ -106,7 +107,6 @@ def html_page(result: Result) -> str:
         constants=_constants(result),
         has_units=any(result.units.values()),
         correlated=fitted if len(fitted) > 1 else [],
-        caveat=CAVEAT,
         facts={name: printable(fact) for name, fact in _facts(result).items()},
         front=[_on_front(result, other) for other in snapshot.front],
         front_image=base64.b64encode(figure.front_picture(result, "svg")).decode(),

@@ -12,8 +12,6 @@ from srtui.engine.problem import Problem
 from srtui.engine.run.events import Snapshot
 from srtui.engine.uncertainty import Uncertainty
 
-CAVEAT = "Standard errors and bands are of first order, and assume that this form is right."
-
 
 @dataclass(frozen=True, eq=False)
 class Result:

@@ -9,6 +9,8 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from srtui.engine.formula.operators import OPERATORS
 from srtui.engine.formula.printing import number_text
 from srtui.engine.formula.tree import Apply, Node, Number, Variable, apply, size, walk
@@ -25,6 +27,7 @@ _LETTER = f"(?:{'|'.join(GREEK)}|[A-Za-z{''.join(GREEK.values())}])"
 _WITH_SUBSCRIPT = re.compile(rf"(Δ|Delta_)?({_LETTER})(?:_(\w+)|([0-9]+))?")
 _LARGEST_EXPONENT_OF_E = 8  # nodes
 _LARGEST_DENOMINATOR = 12
+_LARGE = 1e6
 
 
 class Notation(NamedTuple):
@@ -106,6 +109,12 @@ def equation(result: Result, formula: Node, notation: Notation) -> str:
     return setter.whole(target) + notation.signs["="] + setter.whole(formula)
 
 
+def latex_symbol(name: str) -> str | None:
+    """None unless it is a letter, with or without a subscript."""
+    is_symbol = _WITH_SUBSCRIPT.fullmatch(name)
+    return _Typesetter(LATEX, [name]).whole(Variable(name)) if is_symbol else None
+
+
 class _Binding(IntEnum):
     SUM = 1
     PRODUCT = 2
@@ -185,6 +194,8 @@ class _Typesetter:
         digits, _, exponent = number_text(abs(value), pi="π").partition("e")
         if digits == "π":
             return _Piece(notation.letter("π"))
+        if not exponent and abs(value) >= _LARGE:
+            digits, _, exponent = np.format_float_scientific(abs(value), trim="-").partition("e")
         if not exponent:
             return _Piece(notation.number % digits, starts_with_digit=True)
         raised = self.whole(Number(int(exponent)))

@@ -17,6 +17,7 @@ from srtui.engine.errors import SrtuiError
 from srtui.sessions.exports.exporter import export
 from srtui.sessions.exports.figure import fit_figure
 from srtui.sessions.exports.result import Result
+from srtui.sessions.exports.tables import covariance_csv
 from tests.exports.fits import HOSTILE, fitted, named, stated, straight_line
 
 
@@ -42,8 +43,6 @@ def test_the_covariance_is_that_of_a_textbook_line(line):
 
 
 def test_an_undetermined_constant_has_blank_cells(line):
-    from srtui.sessions.exports.tables import covariance_csv
-
     result = Result(*line)
     result.uncertainty.__dict__["covariance"] = np.array([[4, np.nan], [np.nan, np.nan]])
     assert covariance_csv(result) == "constant,a,b\na,4.0,\nb,,\n"
@@ -102,8 +101,8 @@ def test_a_figure_shows_bars_the_curve_its_band_and_residuals():
     residuals = (y - np.polyval(np.polyfit(x, y, 1), x)) / 0.4
     np.testing.assert_allclose(lower.lines[0].get_ydata(), residuals, atol=1e-5)
     assert (main.get_ylabel(), lower.get_xlabel(), main.get_xscale()) == (
-        "d (m)",
-        "t (s)",
+        "$d$ (m)",
+        "$t$ (s)",
         "linear",
     )
 
@@ -117,8 +116,8 @@ def test_the_layout_follows_the_inputs():
 
     assert [panel.get_xscale() for panel in axes("log(x)")] == ["log", "log"]
     labels = [line.get_label() for line in axes("k*z")[0].lines]
-    assert {"k = 1", "k = 2", "k = 3"} <= set(labels)
-    assert [panel.get_xlabel() for panel in axes("x*z*k")] == ["Predicted y", "x", "k", "z"]
+    assert {"$k$ = 1", "$k$ = 2", "$k$ = 3"} <= set(labels)
+    assert [panel.get_xlabel() for panel in axes("x*z*k")] == ["Predicted $y$", "$x$", "$k$", "$z$"]
 
 
 def test_no_line_is_drawn_through_a_pole():
@@ -177,3 +176,5 @@ def test_what_cannot_be_exported_is_refused(line):
         export(replace(line[0], answer=None), None, "latex")
     with pytest.raises(SrtuiError, match="'gif' is not one of"):
         export(*line, "gif")
+    with pytest.raises(SrtuiError, match="too large to draw"):
+        export(*stated("1/x", {"x": [1, 2, 1.7e308]}), "png")

@@ -1,9 +1,14 @@
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
 
 from srtui.engine.formula.operators import FUNCTIONS
+from srtui.engine.formula.parse import parse
+from srtui.engine.formula.tree import Number, Variable, apply, evaluate
 from srtui.sessions.exports import typeset
 from srtui.sessions.exports.exporter import export
 from srtui.sessions.exports.result import Result
@@ -29,6 +34,7 @@ def latex(text, symbols="x z t r m1 m2", **values):
         ("6.674e-11*m1*m2/r**2", r"6.674 \times 10^{-11}\,\frac{m_{1}\,m_{2}}{r^{2}}"),
         ("21.3 + 66.5*exp(-t/14.2)", r"21.3 + 66.5\,e^{-t/14.2}"),
         ("x*pi*2/(z*3)", r"\frac{2\,\pi\,x}{3\,z}"),
+        ("247100000*x", r"2.471 \times 10^{8}\,x"),
         ("1/(1 + x)", r"\frac{1}{1 + x}"),
         ("x + -2*z - -3/t", r"x - 2\,z + \frac{3}{t}"),
         ("x - (z - t)", r"x - \left(z - t\right)"),
@@ -85,3 +91,39 @@ def test_different_things_never_look_alike():
 
 def test_only_fitted_constants_are_rounded():
     assert latex("a*x + 1.23456789", a=-2.7182818) == r"-2.718\,x + 1.23456789"
+
+
+# The same layout in a notation that can be read back.
+PLAIN = typeset.Notation(
+    letter=str,
+    word=str,
+    function=str,
+    number="%s",
+    signs={sign: sign for sign in "+-*/= "} | {"neg": "-", "": "*"},
+    fraction="((%s)/(%s))",
+    power="%s**(%s)",
+    subscript="%s%s",
+    brackets="(%s)",
+    enclosures={name: name + "(%s)" for name in ("sqrt", "cbrt", "abs")},
+)
+LEAVES = [*map(Variable, "xz"), *map(Number, (1, -1, 2, -2.5, 1 / 3, np.pi, -3e-5, 1e-5))]
+TREES = st.recursive(
+    st.sampled_from(LEAVES),
+    lambda parts: (
+        st.builds(apply, st.sampled_from(["+", "-", "*", "/", "**"]), parts, parts)
+        | st.builds(apply, st.sampled_from(["neg", "exp", "sqrt", "abs", "log10"]), parts)
+    ),
+    max_leaves=7,
+)
+
+
+@settings(max_examples=400)
+@given(TREES)
+def test_the_layout_keeps_the_value(tree):
+    columns = {"x": np.array([0.7, 1.3, 2.1]), "z": np.array([1.9, 0.4, 0.8])}
+    written = typeset.equation(Result(*stated("x", columns)), tree, PLAIN).removeprefix("y=")
+    read_back = parse(written, {name: name for name in "xze"})
+    expected = evaluate(tree, columns, 3)
+    found = evaluate(read_back, columns | {"e": np.full(3, np.e)}, 3)
+    is_defined = np.isfinite(expected)
+    np.testing.assert_allclose(found[is_defined], expected[is_defined], 1e-7, 1e-12)
