@@ -2,18 +2,21 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from srtui.engine.amending import amended, definitions
 from srtui.engine.arrays import Floats
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.naming import split_unit
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.tree import evaluate, variable_names
+from srtui.engine.formula.tree import Variable, evaluate, variable_names
 from srtui.engine.problem import Problem
+from srtui.engine.run.work import Work
 from srtui.engine.text import listed
 from srtui.engine.uncertainty import Uncertainty
 
@@ -48,9 +51,29 @@ def used_inputs(problem: Problem, candidate: Candidate) -> list[Column]:
     return [column for column in problem.inputs if column.symbol in used]
 
 
-def inputs_from(table: Table, fitted: Sequence[Column]) -> list[Column]:
-    """The `fitted` columns, with their values taken from `table`."""
-    return [replace(column, values=counterpart(table, column).values) for column in fitted]
+def inputs_from(table: Table, fitted: Sequence[Column], work: Work) -> list[Column]:
+    """The `fitted` columns with their values taken from `table`, or derived anew from it."""
+    formulas = definitions(work.table, work.aim)
+    own = {column.symbol: column for column in amended(work.table, work.aim).columns}
+
+    def values(column: Column) -> Floats:
+        formula = formulas.get(column.symbol, Variable(column.symbol))
+        found = {name: counterpart(table, own[name]).values for name in variable_names(formula)}
+        return evaluate(formula, found, table.rows)
+
+    return [replace(column, values=values(column)) for column in fitted]
+
+
+def steady_inputs(table: Table, problem: Problem, work: Work) -> list[Column]:
+    """Those that the condition held at one value, if `table` has them: the fit holds only there."""
+    chosen = map(amended(work.table, work.aim).column, work.aim.inputs)
+    found = []
+    for column in chosen:
+        if column.symbol not in problem.columns:
+            with suppress(SrtuiError):
+                inputs_from(table, [column], work)
+                found.append(replace(column, values=column.values[problem.mask]))
+    return found
 
 
 def outside_range(fitted: Sequence[Column], inputs: Sequence[Column], rows: int) -> Floats:

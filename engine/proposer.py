@@ -1,5 +1,6 @@
 """What a source of skeletons must do. Each runs in a process of its own."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -58,9 +59,9 @@ class SourcePlan:
     name: Source
     # Sent to the source's process, so it must pickle. A failure to start is a SrtuiError.
     start: Callable[[Host], Proposer]
-    seed_rounds: int  # at most; they end early with enough candidates
-    seeds_wanted: int
+    seed_rounds: int
     iterates: bool  # whether it has more to give after its seed rounds
+    seeds_wanted: float = math.inf  # so many candidates end the seed rounds early
     has_lanes: bool = False  # whether it runs one process for each CPU, and not one with threads
     fewest_rows: int = 0
     fills_templates: bool = False

@@ -21,7 +21,7 @@ from srtui.engine.proposer import Briefing, SourcePlan
 from srtui.engine.run.events import Note, Snapshot
 from srtui.engine.wishes import Wishes, granted
 
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = 30  # seconds; only a failing test waits this long
 
 
 def csv_text(columns):
@@ -101,7 +101,7 @@ class ScriptedSource:
 
 
 def scripted_plan(*lines, iterates=True):
-    return SourcePlan("llm", partial(ScriptedSource, lines), 1, 1, iterates)
+    return SourcePlan("llm", partial(ScriptedSource, lines), 1, iterates, 1 if iterates else np.inf)
 
 
 class Watcher:

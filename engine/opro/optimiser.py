@@ -91,7 +91,7 @@ def _room_for_reply(symbols: list[str]) -> int:
 
 def opro_plan(open_sampler: Callable[[Host], Sampler]) -> SourcePlan:
     start = partial(_start, open_sampler)
-    return SourcePlan("llm", start, SEED_ROUNDS, _SEEDS_WANTED, iterates=True)
+    return SourcePlan("llm", start, SEED_ROUNDS, iterates=True, seeds_wanted=_SEEDS_WANTED)
 
 
 def _start(open_sampler: Callable[[Host], Sampler], host: Host) -> Opro:

@@ -121,8 +121,7 @@ class SourceHand:
 
     def is_seeding(self, progress: Progress) -> bool:
         plan = self.plan
-        # A source that cannot iterate has only its seed rounds, and finishes them.
-        lacks_seeds = progress.fitted < plan.seeds_wanted or not plan.iterates
+        lacks_seeds = progress.fitted < plan.seeds_wanted
         return progress.iterations == 0 and progress.seed_rounds < plan.seed_rounds and lacks_seeds
 
     def start(self) -> None:

@@ -13,7 +13,6 @@ SEARCH = SourcePlan(
     "search",
     _start,
     seed_rounds=1,
-    seeds_wanted=1,
     iterates=True,
     has_lanes=True,
     fills_templates=True,

@@ -14,7 +14,6 @@ def botfip_plan(checkpoint: Path | None) -> SourcePlan:
         "botfip",
         partial(_start, checkpoint),
         seed_rounds=1,
-        seeds_wanted=1,
         iterates=False,
         fewest_rows=_FEWEST_ROWS,
     )

@@ -12,7 +12,7 @@ from srtui.engine.data.naming import made_unique, symbol_for
 from srtui.engine.formula import printing
 from srtui.engine.text import printable
 from srtui.engine.wording import r2_in_words
-from srtui.sessions.exports.result import Result, label_of
+from srtui.sessions.exports.result import Result
 from srtui.sessions.exports.typeset import GREEK
 
 # Beyond Python's keywords and our functions, which `symbol_for` avoids.
@@ -37,11 +37,11 @@ _CAVEAT = "+/- is one standard error, and assumes that this form is right."
 def numpy_module(result: Result) -> str:
     names = _identifiers(result, symbol_for, _TAKEN_IN_PYTHON)
     formula = printing.to_code(result.candidate.skeleton, printing.NUMPY, names)
-    arguments = {names[column.symbol]: label_of(column) for column in result.inputs}
+    arguments = {names[column.symbol]: result.described(column) for column in result.inputs}
     body = [_python_comment(line) for line in _heading(result)]
     for name, label in arguments.items():
         body.append(f"{name} = np.asarray({name}, dtype=float)  {_python_comment(label)}")
-    for name, value in result.constants.items():
+    for name, value in result.candidate.values.items():
         body.append(f"{names[name]} = {float(value)!r}  {_python_comment(_about(result, name))}")
     return _lines(
         "import numpy as np",
@@ -55,7 +55,7 @@ def sympy_script(result: Result) -> str:
     """Through `sympify`, which keeps 1/3 exact, and with symbols that hide SymPy's own N or I."""
     names = _identifiers(result, symbol_for, _TAKEN_IN_PYTHON)
     formula = printing.to_code(result.candidate.formula, printing.SYMPY, names)
-    symbols = {names[column.symbol]: label_of(column) for column in result.inputs}
+    symbols = {names[column.symbol]: result.described(column) for column in result.inputs}
     known = ", ".join(f'"{name}": {name}' for name in symbols)
     return _lines(
         "import sympy\n",
@@ -68,7 +68,7 @@ def sympy_script(result: Result) -> str:
 def c_source(result: Result) -> str:
     names = _identifiers(result, _ascii_symbol, _TAKEN_IN_C)
     formula = printing.to_code(result.candidate.skeleton, printing.C, names)
-    arguments = {names[column.symbol]: label_of(column) for column in result.inputs}
+    arguments = {names[column.symbol]: result.described(column) for column in result.inputs}
     return _lines(
         "#include <math.h>\n",
         *map(_c_comment, _heading(result)),
@@ -78,7 +78,7 @@ def c_source(result: Result) -> str:
         *(
             f"    const double {names[name]} = {float(value)!r};  "
             + _c_comment(_about(result, name))
-            for name, value in result.constants.items()
+            for name, value in result.candidate.values.items()
         ),
         f"    return {formula};",
         "}",
@@ -91,7 +91,9 @@ def spreadsheet_formula(result: Result) -> str:
 
 def spreadsheet_legend(result: Result) -> str:
     cells = _cells(result)
-    legend = ", ".join(f"{cells[column.symbol]} is {label_of(column)}" for column in result.inputs)
+    legend = ", ".join(
+        f"{cells[column.symbol]} is {result.described(column)}" for column in result.inputs
+    )
     return legend and f"{legend}."
 
 
@@ -111,7 +113,7 @@ def _letters(place: int) -> str:
 def _identifiers(
     result: Result, spell: Callable[[str], str], taken: re.Pattern[str]
 ) -> dict[str, str]:
-    names = [*(column.symbol for column in result.inputs), *result.constants]
+    names = [*(column.symbol for column in result.inputs), *result.candidate.values]
     # A prefix, since some names are taken by how they begin.
     safe = (f"x_{name}" if taken.fullmatch(name) else name for name in map(spell, names))
     return dict(zip(names, made_unique(safe), strict=True))
@@ -123,13 +125,13 @@ def _ascii_symbol(name: str) -> str:
 
 
 def _heading(result: Result) -> list[str]:
-    target, data = label_of(result.problem.target), result.snapshot.work.table.name
+    target, data = result.described(result.problem.target), result.snapshot.work.table.name
     fit = f"{target}, fitted by srtui to {data} with R^2 = {r2_in_words(result.candidate.r2)}."
     return [fit, _CAVEAT] if result.candidate.values else [fit]
 
 
 def _about(result: Result, constant: str) -> str:
-    if constant not in result.candidate.values:
+    if constant in result.candidate.fixed:
         fact = "fixed"
     elif (error := result.candidate.standard_errors[constant]) is None:
         fact = "not determined"

@@ -44,10 +44,10 @@ th, td { padding: 0.25rem 0.75rem; border-bottom: 1px solid #ddd; text-align: le
 {% if constants %}
 <div class="wide"><math display="block">{{ skeleton | safe }}</math></div>
 <div class="wide"><table>
-<tr><th>Value ± standard error</th>{% if has_units %}<th>Unit</th>{% endif %}
+<tr><th>Value ± standard error</th>
 {% for name in correlated %}<th class="number">{{ name }}</th>{% endfor %}</tr>
-{% for words, unit, correlations in constants %}
-<tr><td>{{ words }}</td>{% if has_units %}<td>{{ unit }}</td>{% endif %}
+{% for words, correlations in constants %}
+<tr><td>{{ words }}</td>
 {% for cell in correlations %}<td class="number">{{ cell }}</td>{% endfor %}</tr>
 {% endfor %}
 </table></div>
@@ -105,7 +105,6 @@ def html_page(result: Result) -> str:
         skeleton=typeset.equation(result, candidate.skeleton, typeset.MATHML),
         fit_image=base64.b64encode(figure.picture(result, "svg")).decode(),
         constants=_constants(result),
-        has_units=any(result.units.values()),
         correlated=fitted if len(fitted) > 1 else [],
         facts={name: printable(fact) for name, fact in _facts(result).items()},
         front=[_on_front(result, other) for other in snapshot.front],
@@ -113,18 +112,12 @@ def html_page(result: Result) -> str:
     )
 
 
-def _constants(result: Result) -> list[tuple[str, str, list[str]]]:
-    fitted = result.uncertainty.names
-    words = dict(zip(fitted, wording.constants_in_words(result.candidate), strict=False))
-    rows = []
-    for name, value in result.constants.items():
-        cells = []
-        if name in fitted and len(fitted) > 1:
-            correlations = result.uncertainty.correlations[fitted.index(name)]
-            cells = [f"{r:.3f}" if math.isfinite(r) else "–" for r in correlations]
-        unit = printable(result.units.get(name) or "")
-        rows.append((words.get(name, f"{name} = {value:.12g} (fixed)"), unit, cells))
-    return rows
+def _constants(result: Result) -> list[tuple[str, list[str]]]:
+    words = wording.constants_in_words(result.candidate, result.problem)
+    return [
+        (printable(text), [f"{r:.3f}" if math.isfinite(r) else "–" for r in row if len(words) > 1])
+        for text, row in zip(words, result.uncertainty.correlations, strict=True)
+    ]
 
 
 def _facts(result: Result) -> dict[str, str]:

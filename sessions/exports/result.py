@@ -6,7 +6,7 @@ from functools import cached_property
 from srtui.engine.candidate import Candidate, rounded
 from srtui.engine.data.naming import split_unit
 from srtui.engine.data.table import Column
-from srtui.engine.formula.tree import Constant, Node, Number, walk, with_values
+from srtui.engine.formula.tree import Node, with_values
 from srtui.engine.prediction import Prediction, predict, used_inputs
 from srtui.engine.problem import Problem
 from srtui.engine.run.events import Snapshot
@@ -27,28 +27,25 @@ class Result:
         return used_inputs(self.problem, self.candidate)
 
     @cached_property
-    def constants(self) -> dict[str, float]:
-        """Every named constant, whether it was fitted or held fixed."""
-        pairs = zip(walk(self.candidate.skeleton), walk(self.candidate.formula), strict=True)
-        return {
-            named.name: filled.value
-            for named, filled in pairs
-            if isinstance(named, Constant) and isinstance(filled, Number)
-        }
-
-    @cached_property
     def units(self) -> dict[str, str | None]:
         """Of the constants, where they are known. Every export takes them from here."""
-        return {}
+        return self.problem.dimensions.constant_units(
+            self.candidate.skeleton, self.candidate.values
+        )
 
     @cached_property
     def rounded_formula(self) -> Node:
         fitted = rounded(self.candidate.values, self.candidate.digits)
-        return with_values(self.candidate.skeleton, self.constants | fitted)
+        return with_values(self.candidate.skeleton, fitted | self.candidate.fixed)
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
         return Uncertainty(self.problem, self.candidate)
+
+    def described(self, column: Column) -> str:
+        """Its label and, if the user derived it, its formula."""
+        formula = dict(self.problem.aim.derived).get(column.name)
+        return f"{label_of(column)} = {formula}" if formula else label_of(column)
 
     def on(self, rows: Problem) -> Prediction:
         """For the problem's own rows, or some of them."""

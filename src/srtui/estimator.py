@@ -148,6 +148,13 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return to_sympy(self._in_columns)
 
+    def export(self, format: str) -> str | bytes:
+        """The answer as `srtui export --to` gives it. PNG and PDF are bytes."""
+        from srtui.sessions.exports.exporter import export
+
+        check_is_fitted(self)
+        return export(self._end, self.best_, format)
+
     @property
     def _in_columns(self) -> Node:
         work = self._end.work

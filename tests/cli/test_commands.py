@@ -1,3 +1,4 @@
+import csv
 import json
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import sympy
 from tests.support import csv_text, noisy_power_law, wait_for
 
 SRTUI = [sys.executable, "-m", "srtui"]
-QUICK = "--model", "none", "--iterations", 0
+QUICK = "--model", "none", "--sources", "search", "--iterations", 0
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +62,7 @@ def test_a_users_formula_is_fitted_as_written_and_alone():
 def test_a_beaten_formula_is_printed_and_a_mistyped_model_is_not_kept(tmp_path):
     report("data.csv", *QUICK, "--session", "work.json")
     printed = srtui(
-        "fit", "work.json", "--formula", "k*x + b", "--model", "typo.gguf", *QUICK[2:]
+        "fit", "work.json", "--formula", "k*x + b", "--model", "typo.gguf", "--iterations", 0
     ).stdout
     assert "as k*x + b" in printed.partition("Your formula:")[2]
     assert json.loads((tmp_path / "work.json").read_text())["settings"]["model"] == "none"
@@ -109,6 +110,53 @@ def test_the_search_on_several_cores_repeats_exactly():
     assert len(sizes) > 2 and sizes == sorted(set(sizes))
 
 
+def test_botfip_alone_finds_a_law_and_its_suggestions_are_saved(tmp_path):
+    t = np.linspace(0, 4e-3, 60)
+    y = 9 * np.exp(-t / 1.1e-3) + np.random.default_rng(0).normal(0, 0.03, 60)
+    (tmp_path / "data.csv").write_text(csv_text({"t": t, "y": y}))
+    found = report("data.csv", "--sources", "botfip", "--session", "work.json")
+    assert found["best"]["skeleton"] == "c1*exp(c2*t)"
+    assert {candidate["source"] for candidate in found["candidates"]} == {"botfip"}
+    saved = json.loads((tmp_path / "work.json").read_text())["studies"][0]["candidates"]
+    assert saved[0]["suggestion"]["inputs"] == ["t"] and saved[0]["suggestion"]["confidence"] > 0.01
+    assert report("work.json")["candidates"] == found["candidates"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--botfip", "data.csv"], "Botfip is unavailable: cannot load Botfip from"),
+        (["--leave-out", "1,2,3,4,5"], "Botfip needs 8 rows, and there are 7."),
+    ],
+)
+def test_the_search_goes_on_where_botfip_cannot(arguments, complaint):
+    result = srtui("fit", "data.csv", "--model", "none", "--iterations", 0, *arguments)
+    assert result.returncode == 0 and result.stdout.startswith("y = ")
+    assert complaint in result.stderr
+
+
+def test_what_the_user_knows_is_saved_resumed_and_used_to_predict(tmp_path):
+    x, k = np.tile(np.arange(1.0, 11), 2), np.repeat([1, 2], 10)
+    y = np.where(x == 4, 99, 3 * k / x + 0.5)
+    (tmp_path / "data.csv").write_text(csv_text({"k": k, "x": x, "y": y}))
+    known = "--derive", "u = 1/x", "--where", "k == 2", "--leave-out", 14, "--drop", "x"
+    units = "--units", "u=1/s,y=m", "--consistent-units", "--ban", "trig", "--max-size", 9
+    formula = "--formula", "a*u + b; a>0, fix b=0.5", "--time", 0
+    found = report("data.csv", *known, *units, *formula, "--session", "work.json")
+    assert (found["variables"], found["rows"], found["best"]["r2"]) == ({"u": "u"}, 9, 1)
+    again = srtui("fit", "work.json", "--time", 0)
+    assert "a = 6" in again.stdout and "m·s" in again.stdout and "0.5 m (fixed)" in again.stdout
+    assert "where k == 2; without row 14; no trig; size at most 9" in again.stderr
+
+    (tmp_path / "new.csv").write_text("x,k\n2,2\n3,1\n30,2\n")
+    rows = list(csv.DictReader(srtui("predict", "work.json", "new.csv").stdout.splitlines()))
+    assert [float(row["prediction"]) for row in rows] == pytest.approx([3.5, 2.5, 0.7])
+    assert [row["outside_range"] for row in rows] == ["false", "true", "true"]
+    assert "# u (1/s) = 1/x" in srtui("export", "work.json", "--to", "numpy").stdout
+    lifted = report("work.json", "--where", "", "--time", 0)
+    assert (lifted["rows"], lifted["best"]["source"]) == (19, "user") and lifted["best"]["r2"] < 1
+
+
 def test_an_interrupt_still_saves_and_prints(gguf_file, tmp_path):
     command = [*SRTUI, "fit", "data.csv", "--model", gguf_file, "--session", "work.json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
@@ -133,6 +181,11 @@ def test_an_interrupt_still_saves_and_prints(gguf_file, tmp_path):
         (None, ["data.csv", "--formula", "a*(x"], "never closed at character 3"),
         (None, ["data.csv", "--formula", "a*x", "--start", "b=1"], "'b' has a starting value"),
         (None, ["data.csv", "--sources", "llm", "--model", "none"], "no source is left"),
+        (None, ["data.csv", "--where", "x >"], "found the end at character 4"),
+        (None, ["data.csv", "--units", "x"], "not of the form t=s"),
+        (None, ["data.csv", "--consistent-units"], "no column in use has one"),
+        (None, ["data.csv", "--leave-out", "0"], "--leave-out"),
+        (None, ["data.csv", "--template", "a*?", "--sources", "botfip"], "only the search"),
         (None, ["data.csv", "--sources", "oracle"], "'oracle' is not one of"),
         (None, ["data.csv", "--time", "nan"], "not a finite number"),
         (None, ["data.csv", "--session", "data.csv"], "must end in .json"),
@@ -170,7 +223,8 @@ def test_a_session_on_other_data_is_not_overwritten(tmp_path):
 def test_the_apps_own_process_imports_nothing_slow():
     code = "import sys, srtui.app_command; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"torch", "numba", "sympy", "scipy", "transformers", "sklearn"} & set(imported)
+    slow = {"torch", "numba", "sympy", "scipy", "transformers", "sklearn", "pint", "matplotlib"}
+    assert not slow & set(imported)
 
 
 def test_a_curve_that_fits_as_well_as_the_answer_is_named(tmp_path):

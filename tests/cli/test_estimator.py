@@ -97,6 +97,13 @@ def test_derived_inputs_conditions_and_templates_reach_predict_and_sympy():
     assert fit.formula_ == "3*r**3"
     assert fit.predict([[3, 4]]) == pytest.approx([375])
     assert fit.sympy().free_symbols == set(sympy.symbols("x1 x2"))
+    assert "r^{3}" in fit.export("latex")
+
+
+def test_botfip_joins_in():
+    x = np.linspace(1, 3, 40)[:, None]
+    fit = regressor(max_iter=0, botfip=True).fit(x, np.sin(x[:, 0]) + RANDOM.normal(0, 0.02, 40))
+    assert {candidate.source for candidate in fit.candidates_} == {"botfip", "search"}
 
 
 def test_a_model_joins_in(gguf_file):

@@ -140,8 +140,10 @@ def test_verdicts_belong_to_a_target_and_return_with_it(start):
     run.send(events.ChangeAim(first.work.aim))
     assert watcher.until(lambda s: s.work.aim.target == "y").answer.key == "?*x"
     run.send(events.Judge("?*x", "accepted", run.latest.problem.revision))  # changes nothing
-    run.send(events.Undo())
+    for _ in range(3):  # back through both changes of target
+        run.send(events.Undo())
     assert watcher.until(lambda _: True, events.Judged).verdict is None
+    assert watcher.until(lambda _: True).work.aim == first.work.aim
 
 
 def test_the_shortest_time_still_gives_an_answer(start):

@@ -10,7 +10,7 @@ from srtui.sessions.exports.formats import FORMATS
 from srtui.tui.app import SrtuiApp
 from tests.exports.fits import fitted, straight_line
 from tests.support import PATIENCE
-from tests.tui.test_app import until
+from tests.tui.showing import until
 
 
 @pytest.fixture(autouse=True)

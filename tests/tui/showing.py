@@ -1,5 +1,6 @@
-"""The app on candidates that were fitted beforehand, with no run behind it."""
+"""Read the app's screen, and show it candidates that were fitted beforehand."""
 
+import time
 from contextlib import asynccontextmanager
 
 from srtui.engine.aiming import choose_aim
@@ -10,7 +11,9 @@ from srtui.engine.run.work import Work
 from srtui.engine.user_formula import user_proposal
 from srtui.tui.app import SrtuiApp
 from srtui.tui.appearance import ASCII
-from tests.support import table_of
+from tests.support import PATIENCE, csv_text, noisy_power_law, table_of
+
+LAW = csv_text(noisy_power_law())
 
 
 def snapshot_of(columns, *formulas, **choices):
@@ -30,3 +33,20 @@ async def showing(snapshot, size=(80, 24), ascii=False):
             yield pilot
     finally:
         ASCII.enabled = False
+
+
+def screen(app):
+    strips = app.screen._compositor.render_strips()
+    return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
+
+
+async def until(pilot, *wanted):
+    """The first screen with all that is wanted. Widgets settle one by one, so name each part."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        text = screen(pilot.app)
+        missing = [part for part in wanted if part not in text]
+        if not missing:
+            return text
+        assert time.monotonic() < deadline, f"{missing} never showed:\n{text}"
+        await pilot.pause(0.02)

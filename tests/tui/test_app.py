@@ -1,63 +1,24 @@
 """The app under Textual's pilot, on a real run of the search's first round."""
 
-import time
 from contextlib import asynccontextmanager
 
 import numpy as np
 import pytest
 
-from srtui.app_command import Launch
 from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
 from srtui.tui.app import SrtuiApp
 from srtui.tui.candidates import Candidates
-from srtui.wiring import Options
 from tests.support import (
-    PATIENCE,
     csv_text,
     noisy_power_law,
     problem_of,
     scripted_plan,
     table_of,
 )
-
-LAW = csv_text(noisy_power_law())
-
-
-def screen(app):
-    strips = app.screen._compositor.render_strips()
-    return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
-
-
-async def until(pilot, *wanted):
-    """The first screen with all that is wanted. Widgets settle one by one, so name each part."""
-    deadline = time.monotonic() + PATIENCE
-    while True:
-        text = screen(pilot.app)
-        missing = [part for part in wanted if part not in text]
-        if not missing:
-            return text
-        assert time.monotonic() < deadline, f"{missing} never showed:\n{text}"
-        await pilot.pause(0.02)
-
-
-@pytest.fixture
-def opened(tmp_path):
-    @asynccontextmanager
-    async def opened(text=LAW, size=(80, 24), **options):
-        (tmp_path / "data.csv").write_text(text)
-        launch = Launch(
-            Options(tmp_path / "data.csv", **{"model": "none", "iterations": 0} | options)
-        )
-        try:
-            async with launch.app.run_test(size=size) as pilot:
-                yield pilot
-        finally:
-            launch.job.finish()
-
-    return opened
+from tests.tui.showing import LAW, until
 
 
 @asynccontextmanager
@@ -93,7 +54,7 @@ async def test_accept_reject_and_undo(opened):
         await pilot.press("G", "a")
         await until(pilot, "the answer · accepted")
         await pilot.press("u", "u", "u")
-        await until(pilot, "no verdict to undo")
+        await until(pilot, "nothing to undo")
         assert not pilot.app.snapshot.verdicts
 
 
@@ -147,7 +108,7 @@ async def test_several_inputs_show_predicted_against_observed(opened):
 
 
 async def test_a_model_that_fails_is_explained_on_screen_and_in_the_help(opened):
-    async with opened(model="absent.gguf", size=(160, 48)) as pilot:
+    async with opened(model="absent.gguf", sources=("llm", "search"), size=(160, 48)) as pilot:
         await until(pilot, "stopped", "there is no file absent.gguf")
         await pilot.press("question_mark")
         await until(pilot, "Undo the last verdict", "Messages")

@@ -10,8 +10,7 @@ from rich.cells import cell_len
 from srtui.tui.appearance import switch_ascii, to_ascii
 from tests.support import csv_text, noisy_power_law
 from tests.terminal import Terminal
-from tests.tui.showing import showing, snapshot_of
-from tests.tui.test_app import screen, until
+from tests.tui.showing import screen, showing, snapshot_of, until
 
 DATA = noisy_power_law()
 

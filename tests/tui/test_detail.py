@@ -5,8 +5,7 @@ from srtui.engine.formula.parse import parse
 from srtui.tui.detail import described
 from srtui.tui.typeset import typeset
 from tests.support import noisy_power_law
-from tests.tui.showing import showing, snapshot_of
-from tests.tui.test_app import until
+from tests.tui.showing import showing, snapshot_of, until
 
 
 def set_out(text, width=60, is_ascii=False):

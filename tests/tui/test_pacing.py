@@ -4,8 +4,7 @@ from unittest.mock import Mock
 from srtui.tui.lines import LinesWidget
 from srtui.tui.pacing import Pacer
 from tests.support import noisy_power_law
-from tests.tui.showing import showing, snapshot_of
-from tests.tui.test_app import until
+from tests.tui.showing import showing, snapshot_of, until
 
 
 def test_after_a_large_repaint_only_the_latest_snapshot_is_shown_unless_one_is_awaited():

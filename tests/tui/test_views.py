@@ -9,8 +9,7 @@ from srtui.tui.scene import Look, Scene
 from srtui.tui.viewing import VIEWING
 from srtui.tui.views import fit_chart, histogram
 from tests.support import noisy_power_law
-from tests.tui.showing import showing, snapshot_of
-from tests.tui.test_app import screen, until
+from tests.tui.showing import screen, showing, snapshot_of, until
 
 
 def three_inputs(rows=60):
