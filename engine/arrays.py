@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and two measures of their size."""
+"""Names for the array types used throughout, and measures of their size."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,14 @@ def root_mean_square(values: Floats) -> float:
     if not 0 < largest < np.inf:
         return largest
     return largest * float(np.sqrt(np.mean(np.square(values / largest))))
+
+
+def suits_log_axis(values: Floats) -> bool:
+    """Whether a plain axis would crush most of these finite values into its corner."""
+    if not len(values) or values.min() <= 0:
+        return False
+    decades = np.log10(values.max()) - np.log10(values.min())
+    return bool(decades > 2.5 and np.median(values / 2) < values.max() / 40)
 
 
 def typical_size(values: Floats) -> float:

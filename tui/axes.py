@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, Mask
+from srtui.engine.arrays import Floats, Mask, suits_log_axis
 
-_DECADES_FOR_LOG = 2.5
 _MARGIN = 0.02
 
 
@@ -85,19 +84,13 @@ class Axis:
 
 
 def axis_for(values: Floats, is_log: bool | None = None) -> Axis:
-    """By default logarithmic where a plain axis would crush most of the values into its corner.
-
-    It spans those values that it can show.
-    """
+    """It spans those values that it can show, and by default is logarithmic where that suits."""
     values = values[np.isfinite(values)]
     if is_log and not np.any(values > 0):
         is_log = False
     values = values[values > 0] if is_log else values
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    if is_log is None:
-        decades = math.log10(high) - math.log10(low) if low > 0 else 0.0
-        is_log = bool(decades > _DECADES_FOR_LOG and np.median(values / 2) < high / 40)
-    if is_log:
+    if is_log or (is_log is None and suits_log_axis(values)):
         return _with_margin(math.log10(low), math.log10(high), is_log=True)
     return _with_margin(low, high, is_log=False)
 

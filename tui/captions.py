@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from rich.text import Text
 
+from srtui.engine.misses import Misses
 from srtui.engine.text import printable
 from srtui.tui.appearance import spelled_out
-from srtui.tui.scene import Misses, Scene
+from srtui.tui.scene import Scene
 from srtui.tui.views import PICKED, PICKED_STYLE, PINNED, PINNED_STYLE
 
 _MOST_INPUTS = 20

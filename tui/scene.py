@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, Integers, Mask
+from srtui.engine.arrays import Integers, Mask
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.table import Column
-from srtui.engine.noise import Noise
+from srtui.engine.misses import Misses
 from srtui.engine.problem import Problem
 from srtui.engine.uncertainty import Uncertainty
 from srtui.tui.axes import Axis, axis_for
@@ -33,22 +33,6 @@ class Look:
     picked: int | None = None  # a row of the problem
     worst: list[int] = field(default_factory=list)  # the rows just picked for being the worst
     held: int | None = None  # the row that a slice goes through, if not the medians
-
-
-class Misses:
-    """How a candidate, if there is one, meets each of a problem's rows."""
-
-    def __init__(self, problem: Problem, candidate: Candidate | None) -> None:
-        observed = problem.target.values
-        self.noise = candidate.noise if candidate else Noise()
-        self.predicted = problem.predict(candidate.formula) if candidate else observed * np.nan
-        with np.errstate(all="ignore"):
-            self.scale: Floats = problem.weights / self.noise.sizes(self.predicted)
-            self.residuals: Floats = (observed - self.predicted) * self.scale
-            self.is_outlier = self.noise.is_outlier(observed, self.predicted)
-        self.is_relative = problem.aim.loss == "relative" or self.noise.floor is not None
-        plain = "relative residual" if self.is_relative else "residual"
-        self.name = "residual/σ" if problem.aim.loss == "weighted" else plain
 
 
 @dataclass(frozen=True, eq=False)

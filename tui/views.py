@@ -9,12 +9,13 @@ from srtui.engine.arrays import Floats, root_mean_square
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.table import Column
 from srtui.engine.formula.tree import evaluate
+from srtui.engine.misses import Misses
 from srtui.engine.text import counted
 from srtui.tui.axes import Axis, axis_around_zero, axis_for
 from srtui.tui.chart import Chart
 from srtui.tui.marks import BLOCKS, DOTS, Band, Bins, ErrorBars, Mark, Points, Uprights
 from srtui.tui.poles import poles
-from srtui.tui.scene import QUICK_ROWS, Misses, Scene, uncertainty_of
+from srtui.tui.scene import QUICK_ROWS, Scene, uncertainty_of
 
 PICKED, PINNED = "◆", "×"
 FIT_STYLE, PINNED_STYLE, PICKED_STYLE = "cyan", "magenta", "bold reverse"

@@ -11,5 +11,7 @@ for run in clean:0 noisy:0.6; do
     name=$folder/${run%:*} noise=training.image_noise=${run#*:}
     srtui botfip train "$folder/data" "$name" --set "$noise"
     srtui botfip train "$folder/data" "$name-5" --set "$noise" \
-        --fine-tune "$name/model.safetensors" --nodes 5
+        --fine-tune "$name" --nodes 5
 done
+cd "$folder"
+srtui botfip eval data clean noisy clean-5 noisy-5 --functions 50 --rivals

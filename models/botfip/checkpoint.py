@@ -11,6 +11,7 @@ from srtui.engine.errors import SrtuiError, first_line
 from srtui.models.botfip.network import Botfip
 from srtui.models.botfip.settings import Settings
 
+WEIGHTS = "model.safetensors"
 SHIPPED = Path(str(resources.files(__package__) / "shipped.safetensors"))
 
 
@@ -23,6 +24,8 @@ def save_model(model: Botfip, path: Path) -> None:
 
 
 def load_model(path: Path = SHIPPED) -> Botfip:
+    """From its file, or from the folder that it was trained in."""
+    path = path / WEIGHTS if path.is_dir() else path
     if not path.is_file():
         raise SrtuiError(f"there is no Botfip checkpoint at {path}")
     try:

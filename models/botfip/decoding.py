@@ -1,14 +1,16 @@
 """From a picture to trees."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from srtui.models.botfip.network import Botfip, Pictures
-from srtui.models.botfip.tokenizer import BOS, SPECIALS
-from srtui.models.botfip.trees import INPUTS, Tree, input_count, tree_of
+from srtui.models.botfip.tokenizer import BOS, PAD, SPECIALS
+from srtui.models.botfip.trees import INPUTS, Tree, input_count, symbols_of, tree_of
 
 
 class Guess(NamedTuple):
@@ -20,7 +22,7 @@ class Guess(NamedTuple):
 def likeliest_trees(model: Botfip, picture: Pictures, count: int) -> list[Guess]:
     """A beam search over the valid trees that use each of one picture's inputs. Best first."""
     image, tokenizer = model.image_encoder(picture), model.tokenizer
-    inputs, device = 1 + int(picture.captions[0, 0]), image.device
+    inputs, device = picture.inputs, image.device
     arities = model.embedder.arities
     is_barred = torch.arange(len(arities), device=device) < len(SPECIALS)
     is_barred[tokenizer.numbers[INPUTS[1]]] = inputs == 1
@@ -49,6 +51,17 @@ def likeliest_trees(model: Botfip, picture: Pictures, count: int) -> list[Guess]
         tokens, scores, gaps = tokens[~is_whole], scores[~is_whole], gaps[~is_whole]
         pasts = pasts[:, beams[~is_whole]]
     return [Guess(tree, math.exp(score)) for score, tree in found[:count]]
+
+
+@torch.inference_mode()
+def confidences(model: Botfip, picture: Pictures, trees: Sequence[Tree]) -> list[float]:
+    """The probability that the decoder gives each tree, for one picture."""
+    image = model.image_encoder(picture)
+    rows = model.tokenizer.rows(list(map(symbols_of, trees)))
+    tokens = torch.as_tensor(rows, device=image.device)
+    logits, targets = model.next_tokens(tokens[:, :-1], image).mT, tokens[:, 1:]
+    nats = functional.cross_entropy(logits, targets, ignore_index=PAD, reduction="none")
+    return list(nats.sum(dim=1).neg().exp().tolist())
 
 
 @torch.inference_mode()

@@ -35,6 +35,11 @@ class Pictures(NamedTuple):
     def of_one(cls, picture: Picture, device: torch.device | None = None) -> "Pictures":
         return cls.of(picture.pixels[None], picture.caption[None], device)
 
+    @property
+    def inputs(self) -> int:
+        """Of the first picture."""
+        return 1 + int(self.captions[0, 0])
+
     def noisy(self, deviation: float | Tensor) -> "Pictures":
         return self._replace(pixels=self.pixels + deviation * torch.randn_like(self.pixels))
 

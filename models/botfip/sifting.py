@@ -1,8 +1,8 @@
-"""From the decoder's trees to fitted formulas in the file's own units."""
+"""From trees to fitted formulas in the file's own units."""
 
 import math
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from srtui.engine.fit.race import Effort
 from srtui.engine.formula.tree import constant_names
@@ -10,51 +10,54 @@ from srtui.engine.search.bench import Bench, Trial, unless_out_of_range
 from srtui.engine.search.shape import Shape, key_of_shape, loosened, total
 from srtui.engine.search.spelling import to_shape
 from srtui.engine.search.tidy import tidied
-from srtui.models.botfip.decoding import Guess
 from srtui.models.botfip.trees import INPUTS, Tree, skeleton_of
 
-TREES_DECODED = 3  # for each suggestion, since many are one formula in other spellings
 _EFFORT = Effort(starts=5, heat_steps=15, final_steps=20, tolerance=1e-5)
 _TIDIED, _THOROUGHLY_TIDIED = 8, 2
 
 
-def sifted(
-    bench: Bench, guesses: Sequence[Guess], inputs: Sequence[str], base: Shape, count: int
-) -> Generator[None, None, list[tuple[Trial, float]]]:
-    """The best `count` fits of `base` plus a tree, each with its confidence. It yields as it works.
+class Sieve:
+    """Fits `base` plus one tree after another, and remembers which trees gave which formula."""
 
-    The picture has no units, so a tree is fitted both as it stands and with every scale free.
-    Trees that are then the same formula make one suggestion, and pool their confidence.
-    """
-    weighing = bench.problem.gauge.first_guesses()[-1]
-    confidences: dict[str, float] = defaultdict(float)
-    families: dict[str, list[Trial]] = defaultdict(list)
-    tried: set[str] = set()
-    for tree, confidence in guesses:
+    def __init__(self, bench: Bench, inputs: Sequence[str], base: Shape = ()) -> None:
+        self._bench, self._base = bench, base
+        self._names = dict(zip(INPUTS, inputs, strict=False))
+        self._weighing = bench.problem.gauge.first_guesses()[-1]
+        self._trees: dict[str, list[Tree]] = defaultdict(list)
+        self._trials: dict[str, Trial] = {}
+
+    def add(self, tree: Tree, in_any_units: bool) -> None:
+        """A picture has no units, so a tree may hold as it stands, or with every scale free."""
+        skeleton = skeleton_of(tree, self._names, in_any_units)
+        unknown = dict.fromkeys(constant_names(skeleton), math.nan)
         with unless_out_of_range():
-            literal = total([*base, *_shape_of(tree, inputs, bench, False)])
-            general = loosened(total([*base, *_shape_of(tree, inputs, bench, True)]))
-            confidences[family := key_of_shape(general)] += confidence
-            for shape in (general, literal):
-                if (key := key_of_shape(shape)) not in tried:
-                    tried.add(key)
-                    families[family] += filter(None, [bench.fit(shape, weighing, _EFFORT)])
-        yield
-    best = [(min(fits, key=_length), confidences[key]) for key, fits in families.items() if fits]
-    finished: dict[str, tuple[Trial, float]] = {}
-    for place, (trial, confidence) in enumerate(sorted(best, key=lambda pair: pair[0].length)):
-        if place < _TIDIED:
+            shape = total([*self._base, *to_shape(skeleton, unknown, self._bench.inputs)])
+            shape = loosened(shape) if in_any_units else shape
+            trees = self._trees[key := key_of_shape(shape)]
+            trees.append(tree)
+            if len(trees) == 1 and (trial := self._bench.fit(shape, self._weighing, _EFFORT)):
+                self._trials[key] = trial
+
+    def best_trees(self) -> Iterator[Tree]:
+        return (self._trees[key][0] for key in self._ranked())
+
+    def finished(self, count: int) -> Generator[None, None, list[tuple[Trial, set[Tree]]]]:
+        """The best fits, each with its trees. It yields as it works.
+
+        The very best come both tidied and as they are, since tidying drops what the noise hides.
+        """
+        bench = self._bench
+        for place, key in enumerate(self._ranked()[:_TIDIED]):
             with unless_out_of_range():
-                trial = tidied(bench, bench.polished(trial), place < _THOROUGHLY_TIDIED)
+                self._trials[key] = polished = bench.polished(self._trials[key])
+                tidy = tidied(bench, polished, thorough=place < _THOROUGHLY_TIDIED)
+                self._trials[tidy.key] = min(tidy, self._trials.get(tidy.key, tidy), key=_length)
+                self._trees[tidy.key] = self._trees[tidy.key] + self._trees[key]
             yield
-        earlier, pooled = finished.get(trial.key, (trial, 0.0))
-        finished[trial.key] = min(earlier, trial, key=_length), pooled + confidence
-    return sorted(finished.values(), key=lambda pair: pair[0].length)[:count]
+        return [(self._trials[key], set(self._trees[key])) for key in self._ranked()[:count]]
 
-
-def _shape_of(tree: Tree, inputs: Sequence[str], bench: Bench, in_any_units: bool) -> Shape:
-    skeleton = skeleton_of(tree, dict(zip(INPUTS, inputs, strict=False)), in_any_units)
-    return to_shape(skeleton, dict.fromkeys(constant_names(skeleton), math.nan), bench.inputs)
+    def _ranked(self) -> list[str]:
+        return sorted(self._trials, key=lambda key: self._trials[key].length)
 
 
 def _length(trial: Trial) -> float:

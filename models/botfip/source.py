@@ -16,10 +16,10 @@ from srtui.engine.proposer import Briefing, Host
 from srtui.engine.search.bench import Bench, Trial
 from srtui.engine.search.shape import Shape
 from srtui.models.botfip.checkpoint import SHIPPED, load_model
-from srtui.models.botfip.decoding import likeliest_trees
 from srtui.models.botfip.network import Pictures
 from srtui.models.botfip.row_pictures import row_picture
-from srtui.models.botfip.sifting import TREES_DECODED, sifted
+from srtui.models.botfip.sifting import Sieve
+from srtui.models.botfip.suggesting import suggestions
 from srtui.models.botfip.telling import most_telling
 
 SUGGESTIONS = 64
@@ -46,16 +46,13 @@ class BotfipSource:
         if not np.ptp(bench.target):
             return
         fits = [bench.adopted(candidate) for candidate in briefing.best[:1]]
-        choices = most_telling(bench.columns, bench.target)
-        # A weak second input may escape the test, so where there are only two both are shown.
-        is_pair_owed = len(bench.columns) == 2 and len(choices[0].inputs) == 1 if choices else False
-        for place, choice in enumerate(choices[: 1 + is_pair_owed]):
-            count = (
-                SUGGESTIONS
-                if len(choice.inputs) == len(bench.columns) or not place
-                else _FOR_A_SECOND_LOOK
-            )
-            fits.append((yield from self._look(bench, choice.inputs, (), bench.target, count)))
+        looks = [choice.inputs for choice in most_telling(bench.columns, bench.target)]
+        # A weak second input may escape the test, so where there are only two, both are shown.
+        is_pair_owed = len(bench.columns) == 2 and len(looks[0]) == 1 if looks else False
+        for inputs in looks[: 1 + is_pair_owed]:
+            is_aside = is_pair_owed and len(looks) > len(inputs)
+            count = _FOR_A_SECOND_LOOK if is_aside else SUGGESTIONS
+            fits.append((yield from self._look(bench, inputs, (), bench.target, count)))
         explained = None
         for _ in range(_MOST_RESIDUAL_LOOKS):
             best = min(filter(None, fits), key=lambda trial: trial.length, default=None)
@@ -79,8 +76,7 @@ class BotfipSource:
         if not np.ptp([*columns, values[rows]], axis=1).all():
             return None
         picture = Pictures.of_one(row_picture(columns, values[rows]))
-        guesses = likeliest_trees(self._model, picture, TREES_DECODED * count)
-        kept = yield from sifted(bench, guesses, inputs, base, count)
+        kept = yield from suggestions(self._model, picture, Sieve(bench, inputs, base), count)
         for place, (trial, confidence) in enumerate(kept):
             suggestion = Suggestion(confidence, inputs, is_of_residual=bool(base))
             yield replace(bench.proposal(trial, "botfip"), is_lead=not place, suggestion=suggestion)

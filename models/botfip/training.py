@@ -13,13 +13,13 @@ from tqdm import tqdm
 
 from srtui.engine.arrays import Integers
 from srtui.engine.errors import SrtuiError, first_line
-from srtui.models.botfip.checkpoint import load_model, save_model
+from srtui.models.botfip.checkpoint import WEIGHTS, load_model, save_model
 from srtui.models.botfip.data.reading import Batch, DataSet
 from srtui.models.botfip.losses import Queue, sequence_loss
 from srtui.models.botfip.network import Botfip, Pictures
 from srtui.models.botfip.optimisers import Optimisers
 
-WEIGHTS, STATE, CURVE = "model.safetensors", "state.pt", "curve.csv"
+STATE, CURVE = "state.pt", "curve.csv"
 _CURVE_COLUMNS = ("step", "seconds", "sequence", "contrastive", "matching", "validation")
 _SECONDS_BETWEEN_CHECKPOINTS = 180
 _VALIDATION_PAIRS = 4000

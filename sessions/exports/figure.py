@@ -5,7 +5,6 @@ import math
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 import matplotlib.style
@@ -15,10 +14,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from srtui.engine.arrays import Floats, Mask
+from srtui.engine.arrays import Floats, Mask, suits_log_axis
 from srtui.engine.data.table import Column
 from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.formula.tree import size
+from srtui.engine.misses import Misses
 from srtui.engine.prediction import predict
 from srtui.engine.text import printable
 from srtui.engine.wording import loss_in_words
@@ -30,7 +30,6 @@ _MOST_POINTS, _MOST_AS_VECTORS, _MOST_ERROR_BARS = 20_000, 2_000, 500
 _CURVE_POINTS = 600
 _MOST_PANELS, _PANELS_IN_A_ROW = 6, 3
 _FEWEST_IN_A_SERIES = 4  # rows, on average
-_DECADES_FOR_LOG = 2.5
 _LARGEST_VALUE = 1e280  # beyond it an axis's margin overflows, and matplotlib draws nothing
 _LONGEST_LABEL, _LARGEST_TITLE, _SMALLEST_TYPE = 40, 60, 6.5  # characters, nodes, points
 # Okabe and Ito's colours, which the colour-blind can tell apart, each with a marker of its own.
@@ -100,7 +99,8 @@ class _Drawing:
         for column in (problem.target, *self._inputs):
             if np.abs(column.values).max() > _LARGEST_VALUE:
                 raise SrtuiError(f"'{column.name}' has values too large to draw")
-        self._is_outlier = result.candidate.noise.is_outlier(self._observed, self._fitted.values)
+        self._misses = Misses(problem, result.candidate)
+        self._is_outlier, self._residuals = self._misses.is_outlier, self._misses.residuals
         self._sigmas = 1 / problem.weights if problem.aim.loss == "weighted" else None
 
     def figure(self) -> Figure:
@@ -113,23 +113,11 @@ class _Drawing:
                 return self._curves(many, few)
         return self._against_prediction()
 
-    @cached_property
-    def _residuals(self) -> Floats:
-        return (self._observed - self._fitted.values) / self._residual_scale[0]
-
-    @cached_property
-    def _residual_scale(self) -> tuple[Floats, str]:
-        """What the fit divided each residual by, and the name of the result."""
-        problem, noise, fitted = self._rows, self._result.candidate.noise, self._fitted.values
-        if self._sigmas is not None:
-            return self._sigmas, "Residual / σ"
-        if problem.aim.loss == "relative":
-            return 1 / problem.weights, "Relative residual"
-        if noise.floor is not None:
-            label = "Relative residual" if noise.is_proportional else "Scaled residual"
-            return noise.sizes(fitted), label
-        unit = problem.target.unit
-        return np.ones(problem.rows), _literal(f"Residual ({unit})" if unit else "Residual")
+    @property
+    def _residual_label(self) -> str:
+        name, unit = self._misses.name, self._rows.target.unit
+        label = f"{name} ({unit})" if unit and name == "residual" else name
+        return _literal(label[0].upper() + label[1:])
 
     def _curves(self, along: Column, held: Column | None) -> Figure:
         """One curve, or one for each value of an input that has few."""
@@ -149,7 +137,7 @@ class _Drawing:
             self._curve(main, along.symbol, along.values[rows], fixed, colour)
         if held is None and self._sigmas is None:  # where it is too thin to see, it shows here
             order = np.argsort(along.values)[:: math.ceil(self._rows.rows / _CURVE_POINTS)]
-            reach = ((self._fitted.upper - self._fitted.values) / self._residual_scale[0])[order]
+            reach = ((self._fitted.upper - self._fitted.values) * self._misses.scale)[order]
             lower.fill_between(along.values[order], -reach, reach, color=_SERIES[1], **_SHADE)
         main.set_ylabel(_label(self._rows.target))
         self._finish_residuals(lower, along, is_first=True)
@@ -231,7 +219,7 @@ class _Drawing:
             )
 
     def _finish_residuals(self, axes: Axes, along: Column, is_first: bool) -> None:
-        residuals, label = self._residuals, self._residual_scale[1]
+        residuals, label = self._residuals, self._residual_label
         reach = 1.15 * float(np.max(np.abs(residuals[np.isfinite(residuals)]), initial=0)) or 1.0
         axes.axhline(0, color=_INK, linewidth=0.6)
         axes.set(xlabel=_label(along), ylim=(-reach, reach), ylabel=label if is_first else "")
@@ -286,10 +274,7 @@ def _front_figure(result: Result) -> Figure:
 
 
 def _scale(values: Floats) -> str:
-    """Logarithmic where a plain axis would crush most of the values into its corner."""
-    low, high = float(values.min()), float(values.max())
-    is_wide = low > 0 and math.log10(high) - math.log10(low) > _DECADES_FOR_LOG
-    return "log" if is_wide and np.median(values) < high / 20 else "linear"
+    return "log" if suits_log_axis(values) else "linear"
 
 
 def _label(column: Column) -> str:

@@ -71,8 +71,9 @@ def train(
     """Train on the data set DATA, keeping checkpoints in FOLDER. Run it again to resume."""
     if (fine_tune is None) != (nodes is None):
         raise click.UsageError("--fine-tune and --nodes go together")
+    from srtui.models.botfip.checkpoint import WEIGHTS
     from srtui.models.botfip.data.reading import DataSet
-    from srtui.models.botfip.training import WEIGHTS, FineTuning, Trainer, best_device
+    from srtui.models.botfip.training import FineTuning, Trainer, best_device
 
     _use_cpus(jobs)
     tuning = FineTuning(fine_tune, nodes) if fine_tune and nodes is not None else None
