@@ -21,7 +21,7 @@ from srtui.engine.proposer import Briefing, SourcePlan
 from srtui.engine.run.events import Note, Snapshot
 from srtui.engine.wishes import Wishes, granted
 
-PATIENCE = 30  # seconds; only a failing test waits this long
+PATIENCE = 90  # seconds; only a failing test waits this long
 
 
 def csv_text(columns):

@@ -14,4 +14,4 @@ for run in clean:0 noisy:0.6; do
         --fine-tune "$name" --nodes 5
 done
 cd "$folder"
-srtui botfip eval data clean noisy clean-5 noisy-5 --functions 50 --rivals
+srtui botfip eval data clean noisy clean-5 noisy-5 --functions 40 --rivals

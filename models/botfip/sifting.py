@@ -10,7 +10,7 @@ from srtui.engine.search.bench import Bench, Trial, unless_out_of_range
 from srtui.engine.search.shape import Shape, key_of_shape, loosened, total
 from srtui.engine.search.spelling import to_shape
 from srtui.engine.search.tidy import tidied
-from srtui.models.botfip.trees import INPUTS, Tree, skeleton_of
+from srtui.models.botfip.trees import Tree, skeleton_of
 
 _EFFORT = Effort(starts=5, heat_steps=15, final_steps=20, tolerance=1e-5)
 _TIDIED, _THOROUGHLY_TIDIED = 8, 2
@@ -20,15 +20,14 @@ class Sieve:
     """Fits `base` plus one tree after another, and remembers which trees gave which formula."""
 
     def __init__(self, bench: Bench, inputs: Sequence[str], base: Shape = ()) -> None:
-        self._bench, self._base = bench, base
-        self._names = dict(zip(INPUTS, inputs, strict=False))
+        self._bench, self._inputs, self._base = bench, inputs, base
         self._weighing = bench.problem.gauge.first_guesses()[-1]
         self._trees: dict[str, list[Tree]] = defaultdict(list)
         self._trials: dict[str, Trial] = {}
 
     def add(self, tree: Tree, in_any_units: bool) -> None:
         """A picture has no units, so a tree may hold as it stands, or with every scale free."""
-        skeleton = skeleton_of(tree, self._names, in_any_units)
+        skeleton = skeleton_of(tree, in_any_units, self._inputs)
         unknown = dict.fromkeys(constant_names(skeleton), math.nan)
         with unless_out_of_range():
             shape = total([*self._base, *to_shape(skeleton, unknown, self._bench.inputs)])
@@ -41,7 +40,7 @@ class Sieve:
     def best_trees(self) -> Iterator[Tree]:
         return (self._trees[key][0] for key in self._ranked())
 
-    def finished(self, count: int) -> Generator[None, None, list[tuple[Trial, set[Tree]]]]:
+    def finished(self, count: int) -> Generator[None, None, list[tuple[Trial, list[Tree]]]]:
         """The best fits, each with its trees. It yields as it works.
 
         The very best come both tidied and as they are, since tidying drops what the noise hides.
@@ -54,7 +53,7 @@ class Sieve:
                 self._trials[tidy.key] = min(tidy, self._trials.get(tidy.key, tidy), key=_length)
                 self._trees[tidy.key] = self._trees[tidy.key] + self._trees[key]
             yield
-        return [(self._trials[key], set(self._trees[key])) for key in self._ranked()[:count]]
+        return [(self._trials[key], self._trees[key]) for key in self._ranked()[:count]]
 
     def _ranked(self) -> list[str]:
         return sorted(self._trials, key=lambda key: self._trials[key].length)

@@ -34,6 +34,8 @@ def suggestions(
                 sieve.add(tree, in_any_units=False)
         yield
     kept = yield from sieve.finished(count)
-    if unscored := sorted({tree for _, trees in kept for tree in trees} - odds.keys()):
-        odds |= zip(unscored, confidences(model, picture, unscored), strict=True)
-    return [(trial, sum(odds[tree] for tree in sorted(trees))) for trial, trees in kept]
+    if repairs_only := [trees[0] for _, trees in kept if odds.keys().isdisjoint(trees)]:
+        odds |= zip(repairs_only, confidences(model, picture, repairs_only), strict=True)
+    return [
+        (trial, sum(odds.get(tree, 0) for tree in dict.fromkeys(trees))) for trial, trees in kept
+    ]

@@ -53,6 +53,10 @@ class Trainer:
         device: torch.device,
         fine_tuning: FineTuning | None = None,
     ) -> None:
+        if not hasattr(torch.cpu, "get_capabilities"):  # suggesting needs no such recent torch
+            raise SrtuiError(
+                f"training needs a torch such as 2.13, and this is {torch.__version__}"
+            )
         self._data, self._folder, self._device, settings = data, folder, device, data.settings
         self._rules, self._seed = settings.training, settings.data.seed
         self._is_fine_tuning = fine_tuning is not None

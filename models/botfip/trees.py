@@ -5,7 +5,7 @@ Its constants stay apart from it, in a list in breadth-first order.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from srtui.engine.formula.canonical import canonical, key_of
@@ -93,12 +93,12 @@ def formula_of(
     return built[0]
 
 
-def skeleton_of(tree: Tree, names: Mapping[str, str], in_any_units: bool) -> Node:
+def skeleton_of(tree: Tree, in_any_units: bool = False, names: Sequence[str] = INPUTS) -> Node:
     """With free constants and the inputs renamed; in any units, each use of one has a factor."""
-    constants = map(Constant, fresh_names(names.values()))
+    constants = map(Constant, fresh_names(names))
 
     def variable(symbol: str) -> Node:
-        named = Variable(names[symbol])
+        named = Variable(names[INPUTS.index(symbol)])
         return apply("*", next(constants), named) if in_any_units else named
 
     return formula_of(tree, constants, variable)
@@ -106,4 +106,4 @@ def skeleton_of(tree: Tree, names: Mapping[str, str], in_any_units: bool) -> Nod
 
 def family_of(tree: Tree) -> str:
     """Text that trees share when they give the same curves in suitable units."""
-    return key_of(canonical(skeleton_of(tree, {name: name for name in INPUTS}, True), (), INPUTS))
+    return key_of(canonical(skeleton_of(tree, in_any_units=True), (), INPUTS))

@@ -79,7 +79,7 @@ class Grower:
             return False
         if tree not in self._is_sound:
             # An input can cancel, as in x1 + x2 - x1, and leave a constant or a smaller formula.
-            simplest = canonical(skeleton_of(tree, {name: name for name in inputs}, False))
+            simplest = canonical(skeleton_of(tree))
             self._is_sound[tree] = variable_names(simplest) == set(inputs)
         return self._is_sound[tree]
 

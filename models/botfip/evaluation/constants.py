@@ -33,7 +33,7 @@ def fitted_error(
     tree: Tree, grid: Grid, optimiser: Literal["L-BFGS", "AdamW"], chance: np.random.Generator
 ) -> float:
     """The lowest mean squared error on the way from one start."""
-    skeleton = skeleton_of(tree, {name: name for name in INPUTS}, in_any_units=False)
+    skeleton = skeleton_of(tree)
     names, rows = constant_names(skeleton), len(grid.values)
     columns = dict(zip(INPUTS, grid.points, strict=False))
     constants = torch.tensor(chance.uniform(-2, 2, len(names)), requires_grad=True)

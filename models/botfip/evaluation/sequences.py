@@ -14,7 +14,6 @@ from srtui.models.botfip.decoding import free_sequences
 from srtui.models.botfip.network import Botfip
 from srtui.models.botfip.trees import (
     CONSTANT,
-    INPUTS,
     Tree,
     sequence_of,
     skeleton_of,
@@ -55,5 +54,5 @@ def _similarity(predicted: str | list[str], truth: str | list[str]) -> float:
 
 
 def _formula_text(tree: Tree) -> str:
-    skeleton = skeleton_of(tree, {name: name for name in INPUTS}, in_any_units=False)
+    skeleton = skeleton_of(tree)
     return to_text(canonical(skeleton), placeholder=CONSTANT)
