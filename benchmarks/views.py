@@ -1,4 +1,4 @@
-"""Measure the real app in a pseudo-terminal: each change of view, and the bytes that it sends.
+"""Measure the real app in a pseudo-terminal: each change of view, a typed formula, and the bytes.
 
     python -m benchmarks.views [--seed N] [--seconds S] [--repeats N]
 
@@ -42,6 +42,13 @@ TOUR = [
     ("Reset", "0"),
     ("Pin", "c"),
     ("Next view", "v"),
+    *[("Botfip pane", "b")] * 2,
+    *[("Sort", "s")] * 6,
+    ("Formula dialog", "n"),
+    (None, "a*exp(-x1/b) + c*x2**d*x3 + k"),
+    ("Typed formula", "\r"),
+    ("Undo", "u"),
+    (None, "g"),
 ]
 
 
@@ -88,6 +95,7 @@ def measure(data, size, options):
         "Searching, mean": f"{mean / 1000:.1f} kB/s",
         "Searching, busiest second": f"{peak / 1000:.1f} kB",
     }
+    del costs[None]  # these only lead up to the next
     for name, pairs in costs.items():
         waits, cpus, sizes = np.array(pairs).T
         means = f"{1000 * cpus.mean():.0f} ms, {sizes.mean() / 1000:.1f} kB"

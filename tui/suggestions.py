@@ -35,7 +35,7 @@ class Suggestions(Candidates):
             return "None of its suggestions fits." if snapshot.has_ended else "Fitting…"
         if activity.startswith(("needs", "rests")):
             return f"Botfip {activity}."
-        is_running = snapshot.state == "running"
+        is_running = snapshot.state in ("running", "exact")
         return "Looking at the data…" if is_running else "It has not looked yet. Press space."
 
     def _seen(self, suggestion: Suggestion) -> str:

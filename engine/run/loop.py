@@ -167,13 +167,18 @@ class Run:
                     self._prompt(hand)
             elif self._stint.can_end(ending):
                 self._halt("exact" if self._stint.exact_answer else ending)
+        if self._state == "exact":  # a source with one short round still shows what it has
+            for hand in filter(self._stint.has_rounds_left, self._sources):
+                if not hand.plan.iterates and self._budget.seconds != 0:
+                    self._prompt(hand)
         if not self._fitter.is_idle:
             self._fitter.feed(self._inquiry.problem, self._seed)
 
     def _halt(self, state: State) -> None:
         self._state = state
         for hand in self._sources:
-            hand.interrupt()
+            if hand.plan.iterates or state != "exact":
+                hand.interrupt()
 
     def _lanes(self, hand: SourceHand) -> list[SourceHand]:
         return [

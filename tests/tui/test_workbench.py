@@ -136,6 +136,12 @@ async def test_the_list_is_sorted_and_filtered(opened):
         await until(pilot, "No candidate passes the filter")
 
 
+async def test_botfip_has_its_say_though_the_search_is_exact_first(opened):
+    columns = {"x": X, "y": 3 * X**2}
+    async with opened(csv_text(columns), (160, 48), sources=None, model="none") as pilot:
+        await until(pilot, "the fit is exact", "% y(x)")
+
+
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 async def test_botfips_suggestions_are_plotted_and_judged_like_any_other(opened, size):
     async with opened(size=size, sources=("botfip", "search")) as pilot:

@@ -19,7 +19,7 @@ data:
   fewest_held_out_nodes: 7
 model: {width: 192, heads: 4, image_layers: 4, sequence_layers: 3, patch: 16}
 training:
-  steps: 20000
+  steps: 7400
   batch: 512
   optimiser: muon
   learning_rate: 0.002
