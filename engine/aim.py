@@ -49,7 +49,6 @@ class Aim:
 
     def shares_fits_with(self, other: "Aim") -> bool:
         """Whether a formula has the same constants and scores under both."""
-        neutral = replace(self, units=other.units, template=other.template, limits=other.limits)
-        used = {self.target, *self.inputs, self.uncertainty}
-        kept = {(name, formula) for name, formula in self.derived if name in used}
-        return replace(neutral, derived=other.derived) == other and kept <= set(other.derived)
+        same = replace(self, units=other.units, template=other.template, limits=other.limits)
+        has_same_columns = all(a == b for a, b in zip(self.derived, other.derived, strict=False))
+        return has_same_columns and replace(same, derived=other.derived) == other

@@ -9,7 +9,7 @@ from srtui.engine.arrays import Mask
 from srtui.engine.data.naming import split_unit, symbol_for
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.conditions import holds, parse_condition
+from srtui.engine.formula.conditions import parse_condition, truth
 from srtui.engine.formula.parse import parse_closed
 from srtui.engine.formula.tree import Node, evaluate, substituted, variable_names
 
@@ -65,7 +65,7 @@ def chosen_rows(table: Table, aim: Aim) -> Mask:
     chosen = np.ones(table.rows, np.bool_)
     if aim.where:
         columns = {column.symbol: column.values for column in table.columns}
-        chosen = holds(parse_condition(aim.where, spellings(table)), columns, table.rows)
+        chosen = truth(parse_condition(aim.where, spellings(table)), columns, table.rows) == 1
     if aim.left_out and max(aim.left_out) >= table.rows:
         raise SrtuiError(f"{table.name} has no row {max(aim.left_out) + 1:,}")
     chosen[list(aim.left_out)] = False

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srtui.engine.amending import amended, definitions
-from srtui.engine.arrays import Floats
+from srtui.engine.amending import amended, definitions, spellings
+from srtui.engine.arrays import Floats, Mask
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.naming import split_unit
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
+from srtui.engine.formula.conditions import parse_condition, truth
 from srtui.engine.formula.tree import Variable, evaluate, variable_names
 from srtui.engine.problem import Problem
 from srtui.engine.run.work import Work
@@ -64,16 +65,17 @@ def inputs_from(table: Table, fitted: Sequence[Column], work: Work) -> list[Colu
     return [replace(column, values=values(column)) for column in fitted]
 
 
-def steady_inputs(table: Table, problem: Problem, work: Work) -> list[Column]:
-    """Those that the condition held at one value, if `table` has them: the fit holds only there."""
-    chosen = map(amended(work.table, work.aim).column, work.aim.inputs)
-    found = []
-    for column in chosen:
-        if column.symbol not in problem.columns:
-            with suppress(SrtuiError):
-                inputs_from(table, [column], work)
-                found.append(replace(column, values=column.values[problem.mask]))
-    return found
+def fails_condition(table: Table, work: Work) -> Mask:
+    """The rows that the fit's condition would leave out, as far as their columns can tell."""
+    if not work.aim.where:
+        return np.zeros(table.rows, np.bool_)
+    own, columns = amended(work.table, work.aim), {}
+    for column in own.columns:
+        columns[column.symbol] = np.full(table.rows, np.nan)
+        with suppress(SrtuiError):  # the table need not have it
+            columns[column.symbol] = inputs_from(table, [column], work)[0].values
+    condition = parse_condition(work.aim.where, spellings(own))
+    return np.asarray(truth(condition, columns, table.rows) == 0)
 
 
 def outside_range(fitted: Sequence[Column], inputs: Sequence[Column], rows: int) -> Floats:

@@ -38,13 +38,13 @@ class Trajectory:
 
     def add(self, candidate: Candidate) -> None:
         if replaced := self._by_key.get(candidate.key):
-            if candidate.source != "user":
-                suggestion = replaced.suggestion or candidate.suggestion
-                better = min(replaced, candidate, key=lambda fit: fit.error)
-                if better is replaced and suggestion is replaced.suggestion:
-                    return
-                # The source that found it first keeps the credit.
-                candidate = replace(better, source=replaced.source, suggestion=suggestion)
+            # The source that found it first keeps the credit, unless the user typed it.
+            source = "user" if candidate.source == "user" else replaced.source
+            suggestion = replaced.suggestion or candidate.suggestion
+            better = min(replaced, candidate, key=lambda fit: fit.error)
+            if better is replaced and (source, suggestion) == (better.source, better.suggestion):
+                return
+            candidate = replace(better, source=source, suggestion=suggestion)
             self._ranked.remove(replaced)
         self._by_key[candidate.key] = candidate
         insort(self._ranked, candidate, key=self._rank)

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from srtui.engine.aim import OPERATOR_GROUPS, Aim, Limits, Loss
 from srtui.engine.aiming import choose_aim
-from srtui.engine.amending import amended, derived_column
+from srtui.engine.amending import amended, chosen_rows, derived_column
 from srtui.engine.data.table import Table
 from srtui.engine.errors import Mistake, SrtuiError
 from srtui.engine.formula.operators import FUNCTIONS, SPELLINGS
+from srtui.engine.formula.tree import size, variable_names
 from srtui.engine.problem import pose
 from srtui.engine.units import parse_unit
 from srtui.engine.user_formula import user_template
@@ -40,7 +42,7 @@ class Wishes:
 
 
 def granted(wishes: Wishes, table: Table, before: Aim | None = None) -> Aim:
-    """The aim that follows from `before`. Any mistake in the wishes is raised here."""
+    """The aim that follows from `before`. A mistake in a condition shows when it is posed."""
     aim = _with_columns(wishes, table, before or Aim("", ()))
     columns = amended(table, aim)
     if wishes.where is not None:
@@ -50,21 +52,58 @@ def granted(wishes: Wishes, table: Table, before: Aim | None = None) -> Aim:
     if wishes.template is not None:
         aim = replace(aim, template=wishes.template if wishes.template.strip() else None)
     aim = replace(aim, limits=_limits(wishes, columns, aim))
-    if aim.where or aim.left_out or aim.template:
-        problem = pose(table, aim)
-        if aim.template:
-            user_template(aim.template, problem, table)
+    if aim.template:
+        try:
+            _check_template(aim.template, table, aim)
+        except Mistake as mistake:
+            if wishes.template is None:  # so its place is in no text that the user has before them
+                raise SrtuiError(f"the template no longer holds: {mistake}") from mistake
+            raise
+    return aim
+
+
+def _check_template(text: str, table: Table, aim: Aim) -> None:
+    template = user_template(text, pose(table, aim), table)
+    skeleton, limits = template.proposal.skeleton, aim.limits
+    if limits.most_size and size(skeleton) > limits.most_size:
+        raise SrtuiError(
+            f"the template has {size(skeleton)} nodes, and the size is capped below that"
+        )
+    for symbol in set(limits.required) - variable_names(skeleton) - set(template.inputs):
+        raise SrtuiError(f"{symbol} is required, but the template has no place for it")
+
+
+def _with_derived(text: str, table: Table, aim: Aim) -> Aim:
+    """A name that is in use gets the new formula or, with none, is removed."""
+    name, equals, formula = text.partition("=")
+    if not (equals and name.strip()):
+        raise Mistake("a derived column is written as name = formula", 0)
+    # In its place in the text, so that an error's position holds.
+    name, formula, derived = name.strip(), " " * len(name + equals) + formula, dict(aim.derived)
+    if name in derived and not formula.strip():
+        del derived[name]
+        inputs = tuple(other for other in aim.inputs if other != name)
+        aim = replace(aim, inputs=inputs, units=tuple(u for u in aim.units if u[0] != name))
+    else:
+        earlier = tuple(takewhile(lambda other: other[0] != name, aim.derived))
+        symbol = derived_column(amended(table, replace(aim, derived=earlier)), name, formula).symbol
+        if name not in derived and symbol in re.findall(r"\w+", aim.template or ""):
+            raise Mistake(f"{symbol} is a constant of the template", 0)
+        derived[name] = formula.strip()
+    aim = replace(aim, derived=tuple(derived.items()))
+    try:
+        chosen_rows(amended(table, aim), aim)
+    except Mistake as mistake:
+        raise SrtuiError(f"{name} is still in use: {mistake}") from mistake
     return aim
 
 
 def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> Aim:
-    columns, added = amended(table, aim), []
+    known = dict(aim.derived)
     for text in wishes.derive:
-        name, formula = _definition(text)
-        if (name, formula.strip()) not in aim.derived:
-            added.append(derived_column(columns, name, formula))
-            columns = replace(columns, columns=(*columns.columns, added[-1]))
-            aim = replace(aim, derived=(*aim.derived, (name, formula.strip())))
+        aim = _with_derived(text, table, aim)
+    columns = amended(table, aim)
+    added = [columns.column(name) for name, _ in aim.derived if name not in known]
     units = dict(aim.units)
     for name, unit in wishes.units.items():
         if unit.strip():
@@ -92,14 +131,6 @@ def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> Aim:
     return replace(
         aim, target=chosen.target, inputs=kept, loss=chosen.loss, uncertainty=chosen.uncertainty
     )
-
-
-def _definition(text: str) -> tuple[str, str]:
-    """The name, and the formula in its place, so that an error's position holds."""
-    name, equals, formula = text.partition("=")
-    if not (equals and name.strip()):
-        raise Mistake("a derived column is written as name = formula", 0)
-    return name.strip(), " " * len(name + equals) + formula
 
 
 def _limits(wishes: Wishes, table: Table, aim: Aim) -> Limits:

@@ -134,12 +134,11 @@ def restored_work(
     verdicts: dict[str, dict[str, Verdict]] = {}
 
     def restore(aim: Aim, records: Iterable[schema.CandidateRecord]) -> None:
-        symbols = (column.symbol for column in map(amended(table, aim).column, aim.inputs))
-        variables = {symbol: symbol for symbol in symbols}
+        symbols = [column.symbol for column in map(amended(table, aim).column, aim.inputs)]
         study, judged = studies.get(aim, Study()), verdicts.setdefault(aim.target, {})
         candidates = {candidate.key: candidate for candidate in study.candidates}
         for saved in records:
-            candidate = _candidate(saved, variables)
+            candidate = _candidate(saved, symbols)
             candidates.setdefault(candidate.key, candidate)
             judged.pop(candidate.key, None)
             if saved.verdict:
@@ -157,9 +156,10 @@ def restored_work(
     return Work(table, _aim(record.problem), studies, verdicts)
 
 
-def _candidate(record: schema.CandidateRecord, variables: dict[str, str]) -> Candidate:
-    skeleton = parse(record.skeleton, variables)
+def _candidate(record: schema.CandidateRecord, symbols: list[str]) -> Candidate:
     values = {constant.name: constant.value for constant in record.constants}
+    # A formula may be older than an input that has the name of one of its constants.
+    skeleton = parse(record.skeleton, {name: name for name in symbols if name not in values})
     if set(values) != set(constant_names(skeleton)):
         raise SrtuiError(f"the constants of {record.skeleton[:60]} do not match it")
     return Candidate(

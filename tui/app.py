@@ -146,6 +146,8 @@ class SrtuiApp(AdaptedApp):
                 )
 
     def _show(self, snapshot: Snapshot) -> None:
+        if not self.screen_stack:  # the run may outlast the screen by a moment
+            return
         before, self.snapshot = self.snapshot, snapshot
         if snapshot.state != before.state:
             self.screen_stack[0].refresh_bindings()
@@ -168,7 +170,7 @@ class SrtuiApp(AdaptedApp):
     def _show_selected(self) -> None:
         if isinstance(focused := self.screen_stack[0].focused, Candidates):
             self._turn_to(focused)  # a click or tab moves the focus too
-        selected = self.selected
+        selected = self.selected or self.candidates.selected
         rank = self.snapshot.shown.index(selected) + 1 if selected else 0
         self.plots.show(self.snapshot.problem, selected, self.snapshot.front)
         self._detail.show(self.snapshot, selected, rank)

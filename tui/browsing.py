@@ -35,5 +35,5 @@ BROWSING = (
         lambda desk: desk.swap_lists(),
     ),
     Action("s", "Sort the list", "Sort by rank, error, size, source, verdict or text.", _sort),
-    Action("slash", "Filter the list", "List only one source, verdict, size or text.", _filter),
+    Action("/", "Filter the list", "List only one source, verdict, size or text.", _filter),
 )

@@ -35,7 +35,7 @@ JUDGING = (
     Action(
         "a",
         "Accept",
-        "Accept: it becomes the answer, and the sources build on it.",
+        "Accept. The best accepted one is the answer, and is built on.",
         partial(_judge, "accepted"),
     ),
     Action(

@@ -1,7 +1,6 @@
 """Actions that change the problem: its columns, its rows and its loss."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from srtui.engine.arrays import Floats
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.operators import FUNCTIONS
+from srtui.engine.formula.printing import to_text
+from srtui.engine.formula.tree import Number
 from srtui.engine.problem import pose
 from srtui.engine.run import events
 from srtui.engine.text import counted, listed
@@ -64,13 +65,7 @@ def _target(desk: Desk) -> None:
     work = desk.snapshot.work
 
     def turn_to(name: str) -> None:
-        own = work.aim.derived
-        studied = [
-            replace(aim, derived=own, units=work.aim.units)
-            for aim in work.studies
-            if aim.target == name and aim.derived == own[: len(aim.derived)]
-        ]
-        grant_or_say(desk, Wishes(target=name), studied[-1] if studied else None)
+        grant_or_say(desk, Wishes(target=name), work.last_aim_for(name))
 
     names = [column.name for column in _table(desk).numeric]
     _choose_column(desk, "Which column is the target?", names, work.aim.target, turn_to)
@@ -101,6 +96,7 @@ def _derive(desk: Desk) -> None:
                 f"Columns: {listed(symbols)}",
                 f"For example:  log_{first} = log({first})",
                 "It becomes an input, unless it uses the target. Press t to make it the target.",
+                "A name again corrects its column, or with no formula removes it.",
             ],
             words=[*symbols, *(f"{name}(" for name in FUNCTIONS)],
         )
@@ -112,7 +108,7 @@ def _values_in_words(values: Floats) -> str:
     known = values[np.isfinite(values)]
     levels = np.unique(known[: _MOST_LEVELS * 1000])
     if len(levels) <= _MOST_LEVELS and np.isin(known, levels).all():
-        return ", ".join(f"{level:.12g}" for level in levels)
+        return ", ".join(to_text(Number(level)) for level in levels.tolist())
     return f"{known.min():.4g} to {known.max():.4g}"
 
 

@@ -29,6 +29,7 @@ def _cache_folder() -> Path:
     # Numba checks only the entry point's own file, and would miss a change to what it calls.
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(operators.__file__)]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
+    digest.update(bytes(sources[0].parent))  # it also compiles afresh for each install
     return platformdirs.user_cache_path("srtui") / "kernels" / digest.hexdigest()[:16]
 
 

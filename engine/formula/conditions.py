@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, Mask
+from srtui.engine.arrays import Floats
 from srtui.engine.formula.parse import MAX_NESTING, FormulaError, Parser
 from srtui.engine.formula.tree import Node, evaluate
 
-# A value that was computed, or saved with all its digits, seldom equals a typed one to the bit.
-_is_close = partial(np.isclose, rtol=1e-9, atol=0)
+# A value that was computed seldom equals a typed one to the last bit.
+_is_close = partial(np.isclose, rtol=1e-14, atol=0)
 _COMPARISONS: dict[str, Callable[[Floats, Floats], Any]] = {
     "<": lambda a, b: (a < b) & ~_is_close(a, b),
     "<=": lambda a, b: (a < b) | _is_close(a, b),
@@ -44,20 +44,16 @@ def parse_condition(text: str, variables: Mapping[str, str]) -> Comparison | Joi
     return condition
 
 
-def holds(condition: Comparison | Joined, columns: Mapping[str, Floats], rows: int) -> Mask:
-    """False where it cannot be told for a missing value, even under `not`."""
-
-    def truth(part: Comparison | Joined) -> Floats:
-        """1, 0, or a half where unknown."""
-        if isinstance(part, Comparison):
-            left, right = (evaluate(side, columns, rows) for side in part.sides)
-            is_unknown = np.isnan(left) | np.isnan(right)
-            return np.where(is_unknown, 0.5, _COMPARISONS[part.sign](left, right))
-        if part.word == "not":
-            return 1 - truth(part.parts[0])
-        return reduce(np.minimum if part.word == "and" else np.maximum, map(truth, part.parts))
-
-    return np.asarray(truth(condition) == 1)
+def truth(condition: Comparison | Joined, columns: Mapping[str, Floats], rows: int) -> Floats:
+    """In each row 1, 0, or a half where a missing value leaves it open, even under `not`."""
+    if isinstance(condition, Comparison):
+        left, right = (evaluate(side, columns, rows) for side in condition.sides)
+        is_open = np.isnan(left) | np.isnan(right)
+        return np.where(is_open, 0.5, _COMPARISONS[condition.sign](left, right))
+    parts = [truth(part, columns, rows) for part in condition.parts]
+    if condition.word == "not":
+        return 1 - parts[0]
+    return reduce(np.minimum if condition.word == "and" else np.maximum, parts)
 
 
 class _ConditionParser(Parser):

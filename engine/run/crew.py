@@ -62,8 +62,8 @@ class FitterHand:
         """Whether it has yet to be given a fair moment: the workers take a second to start."""
         return time.monotonic() < self._first_answer + _FAIR_MOMENT
 
-    def waiting_from(self, source: Source) -> int:
-        return sum(proposal.source == source for proposal in self._waiting)
+    def waiting_from(self, source: Source) -> list[Proposal]:
+        return [proposal for proposal in self._waiting if proposal.source == source]
 
     def add(self, proposal: Proposal) -> None:
         """The user's come first, then a source's new best, which outdoes its earlier ones."""

@@ -81,9 +81,15 @@ class Inquiry:
         self.trajectory.judge(key, verdict)
         self._note_answer()
 
-    def withdraw(self, key: str) -> None:
-        self._work = without(self._work, key)
+    def withdraw(self, key: str, earlier: Candidate | None) -> None:
+        """Take back a typed formula, in favour of the fit that it had before, if any."""
+        verdict = self.trajectory.verdicts.get(key)
         self.trajectory.remove(key)
+        if earlier:
+            self.trajectory.add(earlier)
+            self.trajectory.judge(key, verdict)
+        else:
+            self._work = without(self._work, key)
         self._note_answer()
 
     def briefing(self, source: Source, seeding: bool, progress: float, seed: int) -> Briefing:

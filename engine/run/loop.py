@@ -10,10 +10,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
+from weakref import WeakSet
 
 from srtui.engine.aim import Aim
-from srtui.engine.candidate import Proposal, Source, Verdict
+from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
 from srtui.engine.errors import SrtuiError, first_line
+from srtui.engine.formula.tree import variable_names
 from srtui.engine.proposer import COMPILING, SourcePlan
 from srtui.engine.run import events, services
 from srtui.engine.run.budget import Budget
@@ -50,6 +52,7 @@ class Run:
         self._seed = seed
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._state: State = "running"
+        self._withdrawn: WeakSet[Proposal] = WeakSet()  # perhaps before they were fitted
         self._undoings: list[Callable[[], bool]] = []  # each says whether it changed anything
         self._take_up(Inquiry(work), formulas)
         self.latest = self._snapshot()
@@ -192,7 +195,7 @@ class Run:
         if not all(member.is_ready and not member.round for member in team):
             return
         # For a run to repeat exactly, a round waits for the fits that could change it.
-        progress, waiting = inquiry.progress(name), self._fitter.waiting_from(name)
+        progress, waiting = inquiry.progress(name), len(self._fitter.waiting_from(name))
         seeding = hand.is_seeding(replace(progress, fitted=progress.fitted + waiting))
         if seeding or not waiting or (hand.plan.has_lanes and not is_in_step):
             briefing = inquiry.briefing(name, seeding, self._stint.share_used(hand), self._seed)
@@ -218,8 +221,8 @@ class Run:
                 if self._change_aim(aim):
                     self._undoings.append(partial(self._return_to, inquiry.problem.aim))
             case events.Propose(proposal, inquiry.problem.revision):
-                if not inquiry.trajectory.get(proposal.key):
-                    self._undoings.append(partial(self._withdraw, proposal))
+                earlier_fit = inquiry.trajectory.get(proposal.key)
+                self._undoings.append(partial(self._withdraw, proposal, earlier_fit))
                 self._submit(proposal)
             case events.TakeUp(work, budget, seed, formulas):
                 self._halt("paused")
@@ -244,12 +247,12 @@ class Run:
             self._reconsider()
         return candidate is not None
 
-    def _withdraw(self, proposal: Proposal) -> bool:
-        if is_present := self._inquiry.trajectory.get(proposal.key) is not None:
-            self._inquiry.withdraw(proposal.key)
-            self._emit(Note(f"Took back {proposal.form}"))
-            self._reconsider()
-        return is_present
+    def _withdraw(self, typed: Proposal, earlier: Candidate | None) -> bool:
+        self._withdrawn.add(typed)
+        self._inquiry.withdraw(typed.key, earlier)
+        self._emit(Note(f"Took back {typed.form}"))
+        self._reconsider()
+        return True
 
     def _reconsider(self) -> None:
         self._inquiry.last_gain = self._inquiry.seconds
@@ -264,7 +267,9 @@ class Run:
             self._emit(Note(f"The problem stays as it was: {error}", is_problem=True))
             return False
         self._halt("paused")
-        self._take_up(changed)
+        unfitted = self._fitter.waiting_from("user") if aim.target == work.aim.target else []
+        inputs = changed.problem.columns.keys()
+        self._take_up(changed, [p for p in unfitted if variable_names(p.skeleton) <= inputs])
         return True
 
     def _return_to(self, aim: Aim) -> bool:
@@ -289,14 +294,23 @@ class Run:
                 self._fitter.activity = activity
             case services.Assessed(self._inquiry.problem.revision, candidate):
                 proposal = self._fitter.take_answered()
-                self._inquiry.record_fit(candidate)
-                if candidate is None and proposal.source == "user":
-                    text = f"No constants were found that make {proposal.key} finite on every row."
-                    self._emit(Note(text, is_problem=True))
+                if proposal not in self._withdrawn:
+                    self._inquiry.record_fit(candidate)
+                    if proposal.source == "user":
+                        self._explain(proposal, candidate)
             case Crashed(cause):
                 self._fitter.crashed()
                 outcome = "gave up" if self._fitter.crashes >= MOST_CRASHES else "was restarted"
                 self._emit(Note(f"The fitter crashed and {outcome}: {cause}", is_problem=True))
+
+    def _explain(self, typed: Proposal, fit: Candidate | None) -> None:
+        """Where the list does not show the fit that the user asked for."""
+        if fit is None:
+            text = f"No constants were found that make {typed.key} finite on every row."
+            self._emit(Note(text, is_problem=True))
+        elif (kept := self._inquiry.trajectory.get(typed.key)) and kept.error < 0.999 * fit.error:
+            text = f"An earlier fit of {typed.key} is better, and stays. Bounds would keep both."
+            self._emit(Note(text, is_problem=True))
 
     def _hear_source(self, hand: SourceHand, message: object) -> None:
         name, revision = hand.plan.name, self._inquiry.problem.revision

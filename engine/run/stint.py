@@ -81,9 +81,9 @@ class Stint:
         if fitter.crashes >= MOST_CRASHES:
             return True
         if self.seconds_left <= 0 or (reason == "exact" and self._budget.iterations is None):
-            is_awaited = fitter.waiting_from("user") or (fitter.is_warming_up and reason != "exact")
-            is_awaited = is_awaited or self._budget.seconds == 0  # only what was carried over
-            return fitter.is_idle or not is_awaited
+            # With no time at all, only the user's formulas and those carried over are waiting.
+            is_awaited = self._budget.seconds == 0 or (fitter.is_warming_up and reason != "exact")
+            return fitter.is_idle or not (is_awaited or fitter.waiting_from("user"))
         return fitter.is_idle and not any(h.round and self.is_in_step(h) for h in self._sources)
 
     def _awaits_first_answer(self) -> bool:

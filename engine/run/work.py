@@ -1,7 +1,7 @@
 """Everything that has been found for a table. It is immutable, so any thread may hold it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from srtui.engine.aim import Aim
 from srtui.engine.candidate import Candidate, Source, Verdict
@@ -38,3 +38,11 @@ class Work:
     @property
     def study(self) -> Study:
         return self.studies.get(self.aim, Study())
+
+    def last_aim_for(self, target: str) -> Aim:
+        """What was laid down for it, with today's columns. For a new target, the aim in hand."""
+        now = self.aim
+        for aim in reversed([*self.studies, now]):
+            if aim.target == target and aim.derived == now.derived[: len(aim.derived)]:
+                return replace(aim, derived=now.derived, units=now.units)
+        return now

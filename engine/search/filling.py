@@ -18,7 +18,10 @@ from srtui.engine.candidate import Proposal
 from srtui.engine.complexity import complexity
 from srtui.engine.formula.parse import HOLE
 from srtui.engine.formula.tree import (
+    Apply,
     Constant,
+    Node,
+    Number,
     apply,
     constant_names,
     size,
@@ -152,7 +155,7 @@ class Filler:
         tree, inner = to_tree(hole, self._names)
         if problem.aim.limits.banned_in(tree):
             return None
-        skeleton = substituted(template.skeleton, {HOLE: tree})
+        skeleton = _without_ones(substituted(template.skeleton, {HOLE: tree}))
         starts = starts | {name: value for name, value in inner.items() if math.isfinite(value)}
         proposal = Proposal(skeleton, "search", starts=starts, bounds=template.bounds)
         self.fits += 1
@@ -163,6 +166,16 @@ class Filler:
         length = length_of(found.error, len(values) - len(proposal.fixed), form, problem)
         hole = refilled(hole, (values[name] for name in inner))
         return _Filled(hole, replace(proposal, starts=values), found, length)
+
+
+def _without_ones(node: Node) -> Node:
+    """A hole that needs nothing holds 1."""
+    match node:
+        case Apply("*", (Number(1.0), other)) | Apply("*" | "/", (other, Number(1.0))):
+            return _without_ones(other)
+        case Apply(operator, arguments):
+            return Apply(operator, tuple(map(_without_ones, arguments)))
+    return node
 
 
 def _simpler(hole: Shape) -> Iterator[Shape]:

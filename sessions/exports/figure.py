@@ -231,7 +231,12 @@ class _Drawing:
         entries = dict(zip(labels, handles, strict=True))
         entries = dict(sorted(entries.items(), key=lambda entry: entry[0] == _BAND))
         shown, total = self._rows.rows, self._result.problem.rows
-        title = f"{shown:,} of {total:,} rows" if shown < total else None
+        where = self._rows.aim.where
+        notes = [
+            f"{shown:,} of {total:,} rows" * (shown < total),
+            where and _literal(where.strip()),
+        ]
+        title = ", ".join(filter(None, notes)) or None
         if len(entries) > 4 or shown > _MOST_AS_VECTORS:  # there is no room among the data
             figure.legend(
                 entries.values(), entries, loc="outside lower center", ncols=4, title=title

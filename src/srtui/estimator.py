@@ -122,6 +122,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         columns = [*X.T, np.asarray(y, dtype=np.float64)]
         if sigma is not None:
             columns.append(np.broadcast_to(np.asarray(sigma, dtype=np.float64), len(y)))
+            if not np.all((columns[-1] > 0) & np.isfinite(columns[-1])):
+                raise ValueError("sigma must be positive and finite in every row")
         table = _table([*names, "y", "sigma"][: len(columns)], columns)
         aim = granted(self._wishes(table, len(names)), table)
         problem = pose(table, aim)  # so that bad data is refused here, and not on the run's thread
@@ -167,6 +169,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.max_size is None or (isinstance(self.max_size, Integral) and self.max_size > 0)
         ):
             raise ValueError(f"max_size must be a whole number or None, not {self.max_size!r}")
+        if not isinstance(self.units or {}, Mapping):
+            raise ValueError(f"units must be a dict such as {{'x1': 's'}}, not {self.units!r}")
         names = [column.name for column in table.columns]
         uncertainty = names[-1] if len(names) > inputs + 1 else None
         derive = _listed(self.derive)

@@ -92,11 +92,11 @@ def predict(session: Path, data: Path, output: Path | None, rank: int | None, fo
     snapshot = _opened(session, output)
     result = Result(snapshot, _chosen(snapshot, rank))
     table = read_table(data, for_prediction=True)
-    fitted = [*result.inputs, *prediction.steady_inputs(table, result.problem, snapshot.work)]
-    inputs = prediction.inputs_from(table, fitted, snapshot.work)
+    inputs = prediction.inputs_from(table, result.inputs, snapshot.work)
     columns = {column.symbol: column.values for column in inputs}
     predicted = prediction.predict(result.candidate, result.uncertainty, columns, table.rows)
-    outside = prediction.outside_range(fitted, inputs, table.rows)
+    outside = prediction.outside_range(result.inputs, inputs, table.rows)
+    outside[prediction.fails_condition(table, snapshot.work)] = 1
     _deliver(new_predictions_csv(inputs, predicted, outside), output, force)
 
     for note in table.notes:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from srtui.engine.aim import Aim
+from srtui.engine.amending import amended
 from srtui.engine.candidate import Proposal
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
@@ -117,7 +118,11 @@ def _session(options: Options, table: Table | None, path: Path) -> Session:
         work = Work(table, _aim(options, table, None))
         return Session(secrets.token_hex(8), work, Settings(), options.file.resolve())
     saved = load_session(path if table else options.file, table)
-    work = replace(saved.work, aim=_aim(options, saved.work.table, saved.work.aim))
+    work, before = saved.work, saved.work.aim
+    for column in amended(work.table, before).numeric:
+        if options.wishes.target in (column.name, column.symbol):
+            before = work.last_aim_for(column.name)
+    work = replace(work, aim=_aim(options, work.table, before))
     if options.botfip:  # another checkpoint has not had its look
         study = replace(work.study, progress={**work.study.progress, "botfip": Progress()})
         work = replace(work, studies={**work.studies, work.aim: study})

@@ -157,6 +157,15 @@ def test_what_the_user_knows_is_saved_resumed_and_used_to_predict(tmp_path):
     assert (lifted["rows"], lifted["best"]["source"]) == (19, "user") and lifted["best"]["r2"] < 1
 
 
+def test_a_constant_may_share_its_name_with_a_later_column_and_a_target_keeps_its_terms():
+    now = "--time", 0, "--session", "work.json"
+    report("data.csv", "--formula", "a*x + b", "--leave-out", 2, *now)
+    report("data.csv", "--derive", "b = x**3", *now)
+    assert report("data.csv", "--target", "b", "--formula", "k*y", *now)["rows"] == 12
+    found = report("data.csv", "--target", "y", *now)
+    assert (found["rows"], [c["name"] for c in found["best"]["constants"]]) == (11, ["a", "b"])
+
+
 def test_an_interrupt_still_saves_and_prints(gguf_file, tmp_path):
     command = [*SRTUI, "fit", "data.csv", "--model", gguf_file, "--session", "work.json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

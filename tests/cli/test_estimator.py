@@ -87,6 +87,9 @@ def test_a_formula_alone_is_fitted_with_the_given_error_bars():
     assert [candidate.values for candidate in fit.candidates_] == [
         pytest.approx({"a": slope, "b": 0})
     ]
+    for bad in (-sigma, sigma * np.nan):
+        with pytest.raises(ValueError, match="sigma must be"):
+            fit.fit(x, y, sigma=bad)
 
 
 def test_derived_inputs_conditions_and_templates_reach_predict_and_sympy():

@@ -1,5 +1,7 @@
 import pickle
 import time
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -11,6 +13,7 @@ from srtui.engine.run.budget import Budget
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Progress, Work
 from srtui.engine.search.plan import SEARCH
+from srtui.engine.user_formula import user_proposal
 from tests.support import (
     PATIENCE,
     Watcher,
@@ -28,7 +31,12 @@ ENDLESS = scripted_plan("c*X**c", "c*X", "dawdle")
 
 
 def workers():
-    return list(filter(is_alive, psutil.Process().children()))
+    """Not multiprocessing's resource tracker, which other tests leave running."""
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * (is_alive(child) and "srtui.engine.run.worker" in child.cmdline())
+    return found
 
 
 @pytest.fixture
@@ -88,7 +96,7 @@ def test_a_pause_stops_the_rounds_and_the_clock(start):
     run.send(events.PauseOrGoOn())
     paused = watcher.until(lambda snapshot: snapshot.state == "paused").work.study
     run.send(events.Undo())
-    watcher.until(lambda note: "no verdict" in note.text, events.Note)
+    watcher.until(lambda note: "nothing to undo" in note.text, events.Note)
     assert watcher.until(lambda _: True).work.study.seconds == paused.seconds
     run.send(events.PauseOrGoOn())
     enough = paused.progress["llm"].iterations + 2
@@ -146,6 +154,31 @@ def test_verdicts_belong_to_a_target_and_return_with_it(start):
     assert watcher.until(lambda _: True).work.aim == first.work.aim
 
 
+def typed(run, text):
+    return events.Propose(user_proposal(text, {}, TABLE, run.latest.problem), 0)
+
+
+def test_a_formula_not_yet_fitted_survives_a_change_of_problem_and_can_be_undone(start):
+    run, watcher = start(ENDLESS)
+    for command in (typed(run, "a*log(x)"), typed(run, "b*x**2"), events.Undo()):
+        run.send(command)
+    run.send(events.ChangeAim(replace(run.latest.work.aim, where="x > 1")))
+    shown = watcher.until(lambda s: s.problem.revision and len(s.shown) >= 3).shown
+    assert [candidate.key for candidate in shown if candidate.source == "user"] == ["a*log(x)"]
+
+
+def test_a_worse_fit_of_the_same_formula_does_not_replace_the_better(start):
+    run, watcher = start(ENDLESS)
+    run.send(typed(run, "a*sin(w*x); a=90, w=0.1"))
+    first = watcher.until(lambda s: any(c.source == "user" for c in s.shown))
+    run.send(typed(run, "a*sin(w*x); a=1, w=20"))
+    watcher.until(lambda note: "is better, and stays" in note.text, events.Note)
+    run.send(events.Undo())
+    watcher.until(lambda note: "Took back" in note.text, events.Note)
+    before, after = ([c for c in s.shown if c.source == "user"] for s in (first, run.stop()))
+    assert before == after
+
+
 def test_the_shortest_time_still_gives_an_answer(start):
     assert start(SEARCH, seconds=0.001)[1].until_ended().answer is not None
 
@@ -162,14 +195,15 @@ def test_the_search_looks_elsewhere_once_its_answer_is_rejected(start):
     assert [c for c in end.shown if c.exact] == [law]
 
 
-def test_a_judged_candidate_is_refitted_under_another_loss(start):
+def test_the_best_and_the_judged_are_refitted_under_another_loss(start):
     run, watcher = start(ENDLESS)
     first = watcher.until(lambda snapshot: len(snapshot.shown) == 2)
     run.send(events.Judge("?*x", "accepted", first.problem.revision))
     work = run.stop().work
     relative = Work(TABLE, choose_aim(TABLE, loss="relative"), work.studies, work.verdicts)
     end = start(work=relative)[1].until_ended()
-    assert [candidate.key for candidate in end.shown] == ["?*x"] == list(end.verdicts)
+    assert [candidate.key for candidate in end.shown] == ["?*x**?", "?*x"]
+    assert [end.answer.key] == ["?*x"] == list(end.verdicts)
     assert end.answer.values != run.latest.answer.values
 
 

@@ -106,6 +106,35 @@ def test_an_input_that_the_condition_holds_steady_is_set_aside_until_it_is_lifte
     assert list(posed(filtered.aim, where="").columns) == ["t", "k", "lambda_"]
 
 
+def test_a_condition_tells_unix_times_apart():
+    table = table_of({"t": 1.7e9 + T, "y": T})
+    assert pose(table, granted(Wishes(where="t > 1700000010"), table)).rows == 10
+
+
+def test_a_derived_column_is_corrected_or_removed_unless_it_is_in_use():
+    first = posed(derive=["u = t + 1", "v = 2*u"]).aim
+    corrected = posed(first, derive=["u = t - 1"])
+    assert corrected.columns["v"] == pytest.approx(2 * (T - 1))
+    assert not corrected.aim.shares_fits_with(first)
+    assert list(posed(first, derive=["v ="]).columns)[-1] == "u"
+    with pytest.raises(SrtuiError, match="u is still in use"):
+        posed(first, derive=["u ="])
+
+
+@pytest.mark.parametrize(
+    ("wishes", "message"),
+    [
+        ({"max_size": 4}, "has 5 nodes"),
+        ({"require": ["lambda"]}, "no place for it"),
+        ({"drop": ["k"]}, "template no longer holds"),
+        ({"derive": ["a = t*t"]}, "a constant of the template"),
+    ],
+)
+def test_what_would_break_the_template_is_refused(wishes, message):
+    with pytest.raises(SrtuiError, match=message):
+        posed(posed(template="a*k + ?(t)").aim, **wishes)
+
+
 def test_wishes_add_up_and_can_be_taken_back():
     aim = posed(where="t > 2", leave_out=[5, 3], ban="trig ln", max_size=9, require=["t"]).aim
     aim = posed(aim, uncertainty="lambda").aim

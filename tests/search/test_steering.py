@@ -61,6 +61,11 @@ def test_a_template_is_filled(template, law, own):
     assert beyond == pytest.approx(law(2 * T, 2 * X), rel=1e-6)
 
 
+def test_a_hole_that_needs_nothing_leaves_the_template_bare():
+    columns = {"t": T, "x": X, "y": 3.7 * T + 0.02 * noise(200)}
+    assert searched(columns, rounds=1, template="a*t*?(x)").answer().form == "a*t"
+
+
 def test_a_template_is_filled_through_noise_and_keeps_to_its_inputs():
     y = 3 * np.exp(-T / 2.5) * np.sqrt(X) + 0.02 * noise(200)
     trajectory = searched({"t": T, "x": X, "y": y}, rounds=2, template="a*exp(-t/b) * ?(x)")

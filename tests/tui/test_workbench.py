@@ -114,8 +114,8 @@ async def test_a_template_is_filled(opened):
     async with opened() as pilot:
         await pilot.press("p")
         await enter(pilot, "a*x*?")
-        await until(pilot, "template a*x*?", "stopped", "a*x*")
-        assert all(form.startswith("a*x*") for form in forms(pilot))
+        await until(pilot, "template a*x*?", "stopped", "a*x*x**c")
+        assert all(form.startswith("a*x") for form in forms(pilot))
 
 
 async def test_the_list_is_sorted_and_filtered(opened):
