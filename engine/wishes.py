@@ -12,7 +12,7 @@ from srtui.engine.data.table import Table
 from srtui.engine.errors import Mistake, SrtuiError
 from srtui.engine.formula.operators import FUNCTIONS, SPELLINGS
 from srtui.engine.formula.tree import size, variable_names
-from srtui.engine.problem import pose
+from srtui.engine.problem import Problem, pose
 from srtui.engine.units import parse_unit
 from srtui.engine.user_formula import user_template
 
@@ -53,8 +53,9 @@ def granted(wishes: Wishes, table: Table, before: Aim | None = None) -> Aim:
         aim = replace(aim, template=wishes.template if wishes.template.strip() else None)
     aim = replace(aim, limits=_limits(wishes, columns, aim))
     if aim.template:
+        problem = pose(table, aim)
         try:
-            _check_template(aim.template, table, aim)
+            _check_template(aim.template, table, problem)
         except Mistake as mistake:
             if wishes.template is None:  # so its place is in no text that the user has before them
                 raise SrtuiError(f"the template no longer holds: {mistake}") from mistake
@@ -62,9 +63,9 @@ def granted(wishes: Wishes, table: Table, before: Aim | None = None) -> Aim:
     return aim
 
 
-def _check_template(text: str, table: Table, aim: Aim) -> None:
-    template = user_template(text, pose(table, aim), table)
-    skeleton, limits = template.proposal.skeleton, aim.limits
+def _check_template(text: str, table: Table, problem: Problem) -> None:
+    template = user_template(text, problem, table)
+    skeleton, limits = template.proposal.skeleton, problem.aim.limits
     if limits.most_size and size(skeleton) > limits.most_size:
         raise SrtuiError(
             f"the template has {size(skeleton)} nodes, and the size is capped below that"
@@ -111,12 +112,8 @@ def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> Aim:
         units[columns.column(name).name] = unit.strip()
     aim = replace(aim, units=tuple(sorted(units.items())))
 
-    target, inputs, loss, uncertainty = (
-        wishes.target,
-        wishes.inputs,
-        wishes.loss,
-        wishes.uncertainty,
-    )
+    target, inputs = wishes.target, wishes.inputs
+    loss, uncertainty = wishes.loss, wishes.uncertainty
     if aim.target and (target is None or columns.column(target).name == aim.target):
         target, origins = aim.target, columns.column(aim.target).origins
         inputs = inputs or [*aim.inputs, *(c.name for c in added if not origins <= c.origins)]

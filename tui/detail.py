@@ -105,12 +105,22 @@ def described(snapshot: Snapshot, candidate: Candidate) -> Text:
     if chi_squared := _chi_squared(problem, candidate):
         lines.append(f"{chi_squared[0]}; it is near 1 if the form and the uncertainties are right")
     if constants := constants_in_words(candidate, problem):
-        lines += ["", candidate.form, *(f"  {constant}" for constant in constants)]
+        lines += ["", candidate.form, *_with_intervals(problem, candidate, constants)]
     lines += _doubts(problem, candidate)
     if correlations := _correlations(uncertainty_of(problem, candidate)):
         lines += ["", *correlations]
     text.append("\n".join(map(printable, lines)))
     return text.append(f"\n\n{spelled_out(_CAVEAT)}" if constants else "", "dim")
+
+
+def _with_intervals(problem: Problem, candidate: Candidate, constants: list[str]) -> Iterator[str]:
+    intervals, width = uncertainty_of(problem, candidate).intervals, max(map(len, constants))
+    for text, (name, (low, high)) in zip(constants, intervals.items(), strict=True):
+        if not 0 < high - low < np.inf or name in candidate.bounds:
+            yield f"  {text}"
+        else:  # down to the second digit of its width
+            digits = 2 + round(np.log10(max(abs(low), abs(high)) / (high - low)) + 0.5)
+            yield f"  {text:<{width}}   95%: {low:.{digits}g} to {high:.{digits}g}"
 
 
 def _on_one_line(problem: Problem, candidate: Candidate) -> str:

@@ -40,5 +40,5 @@ def grid_picture(values: Floats, inputs: int, side: int) -> Picture:
     values = np.where(defined, values, 0.0)
     gaps = (values - values.sum(axis=1, keepdims=True) / counts) * defined
     spreads = np.sqrt(np.square(gaps).sum(axis=1, keepdims=True) / counts)
-    planes = np.concatenate([gaps / np.where(spreads > 0, spreads, 1.0), 1.0 * defined])
-    return picture_of(planes.reshape(-1, side, side), inputs)
+    planes = np.concatenate([gaps / np.where(spreads > 0, spreads, 1.0), defined])
+    return picture_of(planes.reshape(-1, side, side).astype(np.float64), inputs)

@@ -45,6 +45,12 @@ def page(columns, formula, **choices):
     return described(snapshot, snapshot.answer).plain
 
 
+def test_the_page_has_the_95_percent_intervals():
+    # The slope is 1 ± 0.2 on two spare rows, where Student's t is 4.303.
+    columns = {"x": [1, 2, 3, 4], "y": np.arange(1, 5) + np.sqrt(0.1) * np.array([1, -1, -1, 1])}
+    assert "95%: 0.139 to 1.86" in page(columns, "a*x + b", loss="plain")
+
+
 def test_the_page_has_correlations_and_chi_squared():
     data = noisy_power_law() | {"y_err": np.full(30, 0.3)}
     text = page(data, "a*x^2 + b*x + c")
