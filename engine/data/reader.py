@@ -77,7 +77,7 @@ def _cells(text: str, layout: Layout, keep_gaps: bool) -> list[pl.Series]:
     body = text.split("\n", layout.first_line)[-1]
     if keep_gaps:  # in a table of one column, a blank line is a blank cell
         blank = rf'(?: *(?:"")?{re.escape(layout.separator)})+' if layout.width > 1 else ""
-        body = re.sub(rf'(?m)^{blank} *(?:"")?$', "NA", body.rstrip("\n "))
+        body = re.sub(rf'(?m)\n{blank} *(?:"")?$', "\nNA", "\n" + body.rstrip("\n "))[1:]
     if any(mark in body for mark in "#%/"):
         body = re.sub(rf"(?m)^{COMMENT}.*", "", body)
     separator = layout.separator

@@ -31,6 +31,7 @@ _CURVE_POINTS = 600
 _MOST_PANELS, _PANELS_IN_A_ROW = 6, 3
 _FEWEST_IN_A_SERIES = 4  # rows, on average
 _DECADES_FOR_LOG = 2.5
+_RATIO_FOR_LOG_FRONT = 30
 _LARGEST_VALUE = 1e280  # beyond it an axis's margin overflows, and matplotlib draws nothing
 _LONGEST_LABEL, _LARGEST_TITLE, _SMALLEST_TYPE = 40, 60, 6.5  # characters, nodes, points
 # Okabe and Ito's colours, which the colour-blind can tell apart, each with a marker of its own.
@@ -61,16 +62,19 @@ _METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"Creation
 _DRAWING = threading.Lock()
 
 
-def picture(result: Result, format: str) -> bytes:
-    return _rendered(lambda: fit_figure(result), format)
+def picture(result: Result, format: str, with_formula: bool = True) -> bytes:
+    return _rendered(lambda: fit_figure(result, with_formula), format)
 
 
 def front_picture(result: Result, format: str) -> bytes:
     return _rendered(lambda: _front_figure(result), format)
 
 
-def fit_figure(result: Result) -> Figure:
-    return _Drawing(result).figure()
+def fit_figure(result: Result, with_formula: bool = True) -> Figure:
+    figure, formula = _Drawing(result).figure(), result.rounded_formula
+    if with_formula and size(formula) <= _LARGEST_TITLE:
+        _entitle(figure, typeset.equation(result, formula, typeset.LATEX))
+    return figure
 
 
 def _rendered(draw: Callable[[], Figure], format: str) -> bytes:
@@ -250,15 +254,12 @@ class _Drawing:
             )
         else:
             main.legend(entries.values(), entries, loc="best", title=title)
-        formula = self._result.rounded_formula
-        if size(formula) <= _LARGEST_TITLE:
-            _entitle(figure, main, typeset.equation(self._result, formula, typeset.LATEX))
         return figure
 
 
-def _entitle(figure: Figure, axes: Axes, latex: str) -> None:
+def _entitle(figure: Figure, latex: str) -> None:
     """With the formula, if it can be set on one line in legible type."""
-    title = axes.set_title(f"${latex}$".replace(r"\frac", r"\dfrac"), pad=6, va="bottom")
+    title = figure.axes[0].set_title(f"${latex}$".replace(r"\frac", r"\dfrac"), pad=6, va="bottom")
     try:
         inches = title.get_window_extent().width / figure.dpi
     except (RecursionError, ValueError):  # nested too deeply for matplotlib's parser
@@ -279,9 +280,11 @@ def _front_figure(result: Result) -> Figure:
     axes.plot(sizes, errors, "o-", drawstyle="steps-post", color=_SERIES[0], ms=4, label="Front")
     mark = chosen.size, max(chosen.error, finest)
     axes.plot(*mark, "D", color=_SERIES[1], mfc="none", ms=9, label="This formula")
-    axes.set(xlabel="Size", ylabel=_literal(loss_in_words(result.problem)), yscale="log")
+    axes.set(xlabel="Size", ylabel=_literal(loss_in_words(result.problem)))
+    is_wide = errors.max(initial=0) > _RATIO_FOR_LOG_FRONT * errors.min(initial=np.inf)
+    axes.set_yscale("log" if is_wide else "linear")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.legend()
+    axes.legend(loc="lower left")
     return figure
 
 

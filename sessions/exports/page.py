@@ -7,6 +7,8 @@ import jinja2
 
 from srtui.engine import wording
 from srtui.engine.candidate import Candidate
+from srtui.engine.data.naming import split_unit
+from srtui.engine.data.table import Column
 from srtui.engine.text import counted, printable
 from srtui.sessions.exports import figure, typeset
 from srtui.sessions.exports.result import Result, label_of
@@ -103,7 +105,7 @@ def html_page(result: Result) -> str:
         ),
         formula=typeset.equation(result, result.rounded_formula, typeset.MATHML),
         skeleton=typeset.equation(result, candidate.skeleton, typeset.MATHML),
-        fit_image=base64.b64encode(figure.picture(result, "svg")).decode(),
+        fit_image=base64.b64encode(figure.picture(result, "svg", with_formula=False)).decode(),
         constants=_constants(result),
         has_units=any(result.units.values()),
         correlated=fitted if len(fitted) > 1 else [],
@@ -131,8 +133,7 @@ def _facts(result: Result) -> dict[str, str]:
     snapshot, problem, candidate = result.snapshot, result.problem, result.candidate
     table, chi_squared = snapshot.work.table, result.uncertainty.reduced_chi_squared
     ranges = (
-        f"{column.symbol} is {label_of(column)}, from {column.values.min():.4g}"
-        f" to {column.values.max():.4g}"
+        f"{_introduced(column)}, from {column.values.min():.4g} to {column.values.max():.4g}"
         for column in (problem.target, *result.inputs)
     )
     return {
@@ -147,6 +148,11 @@ def _facts(result: Result) -> dict[str, str]:
         "Verdict": snapshot.verdicts.get(candidate.key, ""),
         "Effort": f"{counted(snapshot.work.study.tried, 'formula')} tried by srtui",
     }
+
+
+def _introduced(column: Column) -> str:
+    is_own_symbol = split_unit(column.name)[0] == column.symbol
+    return label_of(column) if is_own_symbol else f"{column.symbol} is {label_of(column)}"
 
 
 def _on_front(result: Result, other: Candidate) -> tuple[int, str, str, str, bool]:

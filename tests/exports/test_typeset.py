@@ -106,7 +106,7 @@ PLAIN = typeset.Notation(
     brackets="(%s)",
     enclosures={name: name + "(%s)" for name in ("sqrt", "cbrt", "abs")},
 )
-LEAVES = [*map(Variable, "xz"), *map(Number, (1, -1, 2, -2.5, 1 / 3, np.pi, -3e-5, 1e-5))]
+LEAVES = [*map(Variable, "xz"), *map(Number, (1.0, -1.0, 2.0, -2.5, 1 / 3, np.pi, -3e-5, 1e-5))]
 TREES = st.recursive(
     st.sampled_from(LEAVES),
     lambda parts: (
