@@ -119,6 +119,10 @@ class SourceHand:
         self._problem: Problem | None = None
         self._crashes = 0
 
+    @property
+    def is_loading(self) -> bool:
+        return self.process is not None and not self.is_ready
+
     def is_seeding(self, progress: Progress) -> bool:
         plan = self.plan
         lacks_seeds = progress.fitted < plan.seeds_wanted

@@ -189,6 +189,10 @@ class Run:
         ]
 
     def _prompt(self, hand: SourceHand) -> None:
+        # Loading beside the search would put off the first fits by most of a second.
+        is_search_loading = any(h.plan.has_lanes and h.is_loading for h in self._sources)
+        if is_search_loading and not hand.plan.iterates:
+            return
         hand.start()
         inquiry, name, is_in_step = self._inquiry, hand.plan.name, self._stint.is_in_step(hand)
         team = self._lanes(hand) if is_in_step else [hand]
