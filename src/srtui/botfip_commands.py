@@ -123,7 +123,7 @@ def evaluate(
     if as_json:
         console.print_json(data=list(map(asdict, results)), highlight=False)
         return
-    for figures in results:
+    for figures in (figures for figures in results if figures.rows):
         table = Table(*(Column(name, overflow="fold") for name in figures.columns), box=None)
         for row in figures.rows:
             table.add_row(*(Text(printable(c) if isinstance(c, str) else f"{c:.3g}") for c in row))
