@@ -12,6 +12,7 @@ from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.run.work import Work
 from srtui.sessions import records, schema
+from srtui.sessions.data_records import DataRecord, embedded_table
 from srtui.sessions.journal import journal_path
 
 Part = TypeVar("Part", bound=schema.Heading)
@@ -34,7 +35,7 @@ def load_session(path: Path, table: Table | None = None) -> Session:
     if table and table.fingerprint != data.sha256:
         raise SrtuiError(f"{path} holds work on other data than {table.name}; name a new file")
     try:
-        table = records.embedded_table(data) or table
+        table = embedded_table(data) or table
     except SrtuiError as error:
         raise SrtuiError(f"{path} is damaged: {error}") from error
     table = table or _original_table(path, data)
@@ -71,7 +72,7 @@ def _journal_entries(path: Path) -> Iterator[schema.JournalEntry]:
                 yield schema.JournalEntry.model_validate_json(line)
 
 
-def _original_table(path: Path, data: schema.DataRecord) -> Table:
+def _original_table(path: Path, data: DataRecord) -> Table:
     """Data too large to embed is where it was or, on another machine, beside the session."""
     from srtui.engine.data.reader import read_table
 

@@ -3,65 +3,17 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from pathlib import Path
-
-import numpy as np
 
 from srtui.engine.aim import Aim, Limits
 from srtui.engine.amending import amended
 from srtui.engine.candidate import Candidate, Suggestion, Verdict
-from srtui.engine.data.table import Column, Table
+from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
 from srtui.engine.formula.tree import constant_names
 from srtui.engine.noise import Noise
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
-
-
-def data_record(table: Table, path: Path) -> schema.DataRecord:
-    numeric = [column for column in table.columns if column.kind in ("number", "index")]
-    embedded = numeric if table.rows * len(numeric) <= schema.MOST_EMBEDDED_CELLS else []
-    columns = [
-        schema.ColumnRecord(
-            name=column.name,
-            symbol=column.symbol,
-            unit=column.unit,
-            kind=column.kind,
-            values=_with_nulls(column) if column in embedded else None,
-        )
-        for column in table.columns
-    ]
-    return schema.DataRecord(
-        name=table.name,
-        path=str(path),
-        sha256=table.fingerprint,
-        rows=table.rows,
-        columns=columns,
-        notes=table.notes,
-    )
-
-
-def _with_nulls(column: Column) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in column.values.tolist()]
-
-
-def embedded_table(data: schema.DataRecord) -> Table | None:
-    if all(column.values is None for column in data.columns):
-        return None
-    if any(c.values is not None and len(c.values) != data.rows for c in data.columns):
-        raise SrtuiError("its columns differ in length")
-    if not all(column.symbol.isidentifier() for column in data.columns):
-        raise SrtuiError("a column's symbol is not a name")
-    blank = np.full(data.rows, np.nan)
-    columns = (
-        Column(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank)
-        for c in data.columns
-    )
-    table = Table(data.name, tuple(columns), data.notes)
-    if table.fingerprint != data.sha256:
-        raise SrtuiError("its data does not match its hash")
-    return table
 
 
 def aim_record(aim: Aim) -> schema.AimRecord:

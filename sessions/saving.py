@@ -11,6 +11,7 @@ from pathlib import Path
 from srtui.engine.errors import SrtuiError
 from srtui.engine.run.events import Event, Judged, Note, Snapshot
 from srtui.sessions import records, schema, shelf
+from srtui.sessions.data_records import DataRecord, data_record
 from srtui.sessions.journal import Journal
 from srtui.sessions.loading import Session
 
@@ -80,8 +81,8 @@ class Saver:
             self._wake.clear()
 
     @cached_property
-    def _data(self) -> schema.DataRecord:
-        return records.data_record(self._session.work.table, self._session.data_path)
+    def _data(self) -> DataRecord:
+        return data_record(self._session.work.table, self._session.data_path)
 
     def _save(self) -> None:
         snapshot = self._latest

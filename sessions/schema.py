@@ -8,8 +8,6 @@ from typing import Annotated, Final, Literal
 
 from pydantic import (
     AwareDatetime,
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -19,17 +17,13 @@ from pydantic import (
 
 from srtui.engine.aim import Loss
 from srtui.engine.candidate import Source, Verdict
-from srtui.engine.data.table import Kind
+from srtui.sessions.data_records import DataRecord
+from srtui.sessions.record import Record
 
 FORMAT: Final = "srtui-session"
 VERSION: Final = 1
-MOST_EMBEDDED_CELLS = 200_000
 
 Sources = tuple[Literal["llm", "botfip", "search"], ...]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Heading(Record):
@@ -37,23 +31,6 @@ class Heading(Record):
 
     format: Literal["srtui-session"]
     version: int
-
-
-class ColumnRecord(Record):
-    name: str
-    symbol: str
-    unit: str | None
-    kind: Kind
-    values: list[float | None] | None  # None where the data is too large, or holds no numbers
-
-
-class DataRecord(Record):
-    name: str
-    path: str
-    sha256: str
-    rows: NonNegativeInt
-    columns: Annotated[list[ColumnRecord], Field(min_length=1)]
-    notes: tuple[str, ...] = ()
 
 
 class Settings(Record):

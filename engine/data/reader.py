@@ -11,6 +11,7 @@ from bs4 import UnicodeDammit
 from srtui.engine.arrays import Floats, Integers, Mask
 from srtui.engine.data import naming, numerals
 from srtui.engine.data.layout import COMMENT, SPACES, Layout, find_layout
+from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.data.table import Column, Kind, Table
 from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.text import counted
@@ -26,7 +27,7 @@ _STATISTIC = (
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
-def read_table(path: Path, for_prediction: bool = False) -> Table:
+def read_table(path: Path, reading: Reading = GUESSED, for_prediction: bool = False) -> Table:
     """`for_prediction`: rows without numbers keep their places, and no column is the target."""
     try:
         raw = path.read_bytes()

@@ -9,6 +9,7 @@ from typing import Protocol
 class Prompt:
     instruction: str  # the user's turn
     reply_start: str  # the opening of the model's turn, which it continues
+    picture: bytes | None = None  # a PNG, for a model that sees
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Sampler(Protocol):
     @property
     def description(self) -> str:
         """The model and its device."""
+
+    @property
+    def sees(self) -> bool:
+        """Whether a prompt may carry a picture."""
 
     @property
     def context(self) -> int:

@@ -52,6 +52,8 @@ class _Line:
 
 
 class BeamSampler:
+    sees = False
+
     def __init__(self, network: Network) -> None:
         self.description = network.description
         self.context = network.context

@@ -15,6 +15,7 @@ from srtui.botfip_commands import botfip
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 from srtui.export_commands import export, predict
+from srtui.reading_commands import COMMANDS, READING_OPTIONS
 
 if TYPE_CHECKING:
     from srtui.wiring import Options
@@ -154,6 +155,7 @@ _RUN_OPTIONS = (
     click.option(
         "--ascii/--no-ascii", default=None, help="Draw the app in ASCII. Default: by the terminal."
     ),
+    *READING_OPTIONS,
 )
 
 
@@ -168,11 +170,13 @@ def _options(given: dict[str, Any]) -> "Options":
         raise click.UsageError("--start needs --formula")
     if given["session"] and given["session"].suffix.lower() != ".json":
         raise click.UsageError("the name given to --session must end in .json")
+    from srtui.engine.data.reading import Reading
     from srtui.engine.wishes import Wishes
     from srtui.wiring import Options
 
     wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
-    return Options(wishes=wishes, **given)
+    reading = Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
+    return Options(wishes=wishes, reading=reading, **given)
 
 
 @click.group(
@@ -220,8 +224,8 @@ def fit(**given: Any) -> None:
     run_fit(_options(given))
 
 
-main.add_command(export)
-main.add_command(predict)
+for command in (*COMMANDS, export, predict):
+    main.add_command(command)
 
 
 @main.command()

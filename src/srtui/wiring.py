@@ -9,6 +9,7 @@ from pathlib import Path
 from srtui.engine.aim import Aim
 from srtui.engine.amending import amended
 from srtui.engine.candidate import Proposal
+from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.problem import pose
@@ -32,6 +33,7 @@ class Options:
 
     file: Path
     wishes: Wishes = field(default_factory=Wishes)
+    reading: Reading = GUESSED
     model: str | None = None
     botfip: Path | None = None
     sources: Sources | None = None
@@ -66,7 +68,7 @@ class Job:
         if table is None and not options.resumes:
             from srtui.engine.data.reader import read_table  # a resumed session needs no parser
 
-            table = read_table(options.file)
+            table = read_table(options.file, options.reading)
         self.path = options.session or (shelf.new_path(table) if table else options.file)
         if table is None and self.path.exists() and self.path.resolve() != options.file.resolve():
             raise SrtuiError(f"{self.path} exists already; name a new file for the copy")

@@ -10,7 +10,7 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.inquiry import Inquiry
-from srtui.sessions import saving, schema
+from srtui.sessions import data_records, saving
 from srtui.sessions.loading import load_session
 from srtui.sessions.report import json_report
 from srtui.wiring import Job, Options
@@ -99,7 +99,7 @@ def test_a_failed_save_is_told_and_keeps_the_last_good_file(begin, monkeypatch):
 
 
 def test_large_data_is_found_by_its_path_and_hash(begin, monkeypatch, tmp_path):
-    monkeypatch.setattr(schema, "MOST_EMBEDDED_CELLS", 10)
+    monkeypatch.setattr(data_records, "MOST_EMBEDDED_CELLS", 10)
     job, _ = begin()
     report = reported(job.finish().work)
     assert json.loads(job.path.read_text())["data"]["columns"][0]["values"] is None

@@ -1,0 +1,76 @@
+"""The table as the session file holds it."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, NonNegativeInt
+
+from srtui.engine.data.table import Column, Kind, Table
+from srtui.engine.errors import SrtuiError
+from srtui.sessions.record import Record
+
+MOST_EMBEDDED_CELLS = 200_000
+
+
+class ColumnRecord(Record):
+    name: str
+    symbol: str
+    unit: str | None
+    kind: Kind
+    values: list[float | None] | None  # None where the data is too large, or holds no numbers
+
+
+class DataRecord(Record):
+    name: str
+    path: str
+    sha256: str
+    rows: NonNegativeInt
+    columns: Annotated[list[ColumnRecord], Field(min_length=1)]
+    notes: tuple[str, ...] = ()
+
+
+def data_record(table: Table, path: Path) -> DataRecord:
+    numeric = [column for column in table.columns if column.kind in ("number", "index")]
+    embedded = numeric if table.rows * len(numeric) <= MOST_EMBEDDED_CELLS else []
+    columns = [
+        ColumnRecord(
+            name=column.name,
+            symbol=column.symbol,
+            unit=column.unit,
+            kind=column.kind,
+            values=_with_nulls(column) if column in embedded else None,
+        )
+        for column in table.columns
+    ]
+    return DataRecord(
+        name=table.name,
+        path=str(path),
+        sha256=table.fingerprint,
+        rows=table.rows,
+        columns=columns,
+        notes=table.notes,
+    )
+
+
+def _with_nulls(column: Column) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in column.values.tolist()]
+
+
+def embedded_table(data: DataRecord) -> Table | None:
+    if all(column.values is None for column in data.columns):
+        return None
+    if any(c.values is not None and len(c.values) != data.rows for c in data.columns):
+        raise SrtuiError("its columns differ in length")
+    if not all(column.symbol.isidentifier() for column in data.columns):
+        raise SrtuiError("a column's symbol is not a name")
+    blank = np.full(data.rows, np.nan)
+    columns = (
+        Column(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank)
+        for c in data.columns
+    )
+    table = Table(data.name, tuple(columns), data.notes)
+    if table.fingerprint != data.sha256:
+        raise SrtuiError("its data does not match its hash")
+    return table

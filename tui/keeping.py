@@ -1,0 +1,5 @@
+"""Actions on the session file."""
+
+from srtui.tui.desk import Action
+
+KEEPING: tuple[Action, ...] = ()
