@@ -1,20 +1,25 @@
 """Open a session file. Reading takes no lock, and writes nothing."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
+from srtui.engine.candidate import Proposal
+from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
+from srtui.engine.problem import pose
 from srtui.engine.run.work import Work
-from srtui.sessions import records, schema
+from srtui.sessions import journal, records, schema
+from srtui.sessions.data_copy import copied_table
 from srtui.sessions.data_records import DataRecord, embedded_table
-from srtui.sessions.journal import journal_path
+from srtui.sessions.disk import Stamp, read_plain, stamp_of
 
+_WAYS_ON = "name a new file, or give --refit"
 Part = TypeVar("Part", bound=schema.Heading)
 
 
@@ -24,31 +29,53 @@ class Session:
     work: Work
     settings: schema.Settings
     data_path: Path
+    data_stamp: Stamp | None = None  # of the file at that path, when it held this data
+    unfitted: tuple[Proposal, ...] = ()
 
 
-def load_session(path: Path, table: Table | None = None) -> Session:
-    """With a `table`, the session must be about that data."""
+class OtherData(SrtuiError):
+    """The session is not about the table that came with it."""
+
+
+class ChangedData(SrtuiError):
+    """All that is left of the session's data is a file that has changed."""
+
+    def __init__(self, session: Path, file: Path, table: Table) -> None:
+        super().__init__(f"{file} has changed since {session} was saved; give --refit to use it")
+        self.file, self.table = file, table
+
+
+def load_session(path: Path, table: Table | None = None, to_refit: bool = False) -> Session:
+    """With a `table`, the session must be about that data, unless it is `to_refit` on it."""
     # The journal first: a writer removes it only after a save that holds all of it.
-    journal = list(_journal_entries(path))
+    entries = list(journal.entries(path))
     record = read_record(path, schema.SessionRecord)
     data = record.data
-    if table and table.fingerprint != data.sha256:
-        raise SrtuiError(f"{path} holds work on other data than {table.name}; name a new file")
-    try:
-        table = embedded_table(data) or table
-    except SrtuiError as error:
-        raise SrtuiError(f"{path} is damaged: {error}") from error
+    if table and not to_refit and table.fingerprint != data.sha256:
+        raise OtherData(f"{path} holds work on other data than {table.name}; {_WAYS_ON}")
+    with _blaming(f"{path} is damaged"):
+        table = table or embedded_table(data) or copied_table(path, data)
     table = table or _original_table(path, data)
+    blame = f"{path} cannot be refitted on {table.name}" if to_refit else f"{path} is damaged"
+    with _blaming(blame):
+        work = records.restored_work(record, table, entries)
+        problem = pose(table, work.aim)
+        unfitted = tuple(records.restored_formula(f, problem.variables) for f in record.unfitted)
+    stamp = record.data_stamp and Stamp(*record.data_stamp)
+    return Session(record.id, work, record.settings, Path(data.path), stamp, unfitted)
+
+
+@contextmanager
+def _blaming(blame: str) -> Iterator[None]:
     try:
-        work = records.restored_work(record, table, journal)
+        yield
     except SrtuiError as error:
-        raise SrtuiError(f"{path} is damaged: {error}") from error
-    return Session(record.id, work, record.settings, Path(data.path))
+        raise SrtuiError(f"{blame}: {error}") from error
 
 
 def read_record(path: Path, part: type[Part]) -> Part:
     try:
-        raw = path.read_text(encoding="utf-8-sig")
+        raw = read_plain(path, schema.MOST_BYTES).decode("utf-8-sig")
     except OSError as error:
         raise SrtuiError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -65,22 +92,25 @@ def read_record(path: Path, part: type[Part]) -> Part:
         raise SrtuiError(f"{path} is damaged: {place and place + ': '}{first['msg']}") from error
 
 
-def _journal_entries(path: Path) -> Iterator[schema.JournalEntry]:
-    with suppress(OSError):
-        for line in journal_path(path).read_bytes().splitlines():
-            with suppress(ValidationError):  # cut short by a crash, before the screen showed it
-                yield schema.JournalEntry.model_validate_json(line)
+def original_stamp(path: Path) -> Stamp | None:
+    """None too for "-", which stands for standard input."""
+    return stamp_of(path) if path.is_absolute() else None
+
+
+def reread(path: Path, reading: Reading) -> Table:
+    from srtui.engine.data.reader import read_table  # most resumed sessions need no parser
+
+    return read_table(path, reading)
 
 
 def _original_table(path: Path, data: DataRecord) -> Table:
-    """Data too large to embed is where it was or, on another machine, beside the session."""
-    from srtui.engine.data.reader import read_table
-
-    places = [Path(data.path), path.parent / Path(data.path).name]
-    found = [place for place in places if place.is_file()]
-    for table in map(read_table, found):
-        if table.fingerprint == data.sha256:
+    """With its copy gone, large data is where it was or, on another machine, beside the session."""
+    places = [Path(data.path), path.absolute().parent / Path(data.path).name]
+    changed = None
+    for place in filter(original_stamp, dict.fromkeys(places)):
+        if (table := reread(place, GUESSED)).fingerprint == data.sha256:
             return table
-    if found:
-        raise SrtuiError(f"{found[0]} has changed since {path} was saved")
-    raise SrtuiError(f"{path} needs its data at {data.path}, or a copy in its own folder")
+        changed = changed or ChangedData(path, place, table)
+    raise changed or SrtuiError(
+        f"{path} needs its data at {data.path}, or a copy in its own folder"
+    )

@@ -1,16 +1,16 @@
 """Between the engine's objects and the session file's records."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 
 from srtui.engine.aim import Aim, Limits
 from srtui.engine.amending import amended
-from srtui.engine.candidate import Candidate, Suggestion, Verdict
+from srtui.engine.candidate import Candidate, Proposal, Suggestion, Verdict
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.parse import parse
-from srtui.engine.formula.tree import constant_names
+from srtui.engine.formula.parse import parse_saved
+from srtui.engine.formula.tree import Node, constant_names
 from srtui.engine.noise import Noise
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
@@ -30,7 +30,7 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
                 name=name,
                 value=value,
                 stderr=candidate.standard_errors[name],
-                bounds=_ends(candidate.bounds.get(name)),
+                bounds=_ends(candidate.bounds[name]) if name in candidate.bounds else None,
             )
             for name, value in candidate.values.items()
         ],
@@ -49,11 +49,38 @@ def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.Ca
     )
 
 
-def _ends(bounds: tuple[float, float] | None) -> tuple[float | None, float | None] | None:
-    if bounds is None:
-        return None
+def _ends(bounds: tuple[float, float]) -> schema.Ends:
     low, high = (end if math.isfinite(end) else None for end in bounds)
     return low, high
+
+
+def _bounds(ends: schema.Ends) -> tuple[float, float]:
+    low, high = ends
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def formula_record(formula: Proposal) -> schema.FormulaRecord:
+    return schema.FormulaRecord(
+        skeleton=formula.form,
+        constants=constant_names(formula.skeleton),
+        starts=dict(formula.starts),
+        bounds={name: _ends(bounds) for name, bounds in formula.bounds.items()},
+    )
+
+
+def restored_formula(record: schema.FormulaRecord, variables: Mapping[str, str]) -> Proposal:
+    constants = {*record.constants, *record.starts, *record.bounds}
+    bounds = {name: _bounds(ends) for name, ends in record.bounds.items()}
+    skeleton = _skeleton(record.skeleton, variables, constants)
+    return Proposal(skeleton, "user", starts=record.starts, bounds=bounds)
+
+
+def _skeleton(text: str, symbols: Iterable[str], constants: set[str]) -> Node:
+    # A formula may be older than an input that has the name of one of its constants.
+    skeleton = parse_saved(text, {name: name for name in symbols if name not in constants})
+    if constants != set(constant_names(skeleton)):
+        raise SrtuiError(f"the constants of {text[:60]} do not match it")
+    return skeleton
 
 
 def _aim(record: schema.AimRecord) -> Aim:
@@ -110,20 +137,11 @@ def restored_work(
 
 def _candidate(record: schema.CandidateRecord, symbols: list[str]) -> Candidate:
     values = {constant.name: constant.value for constant in record.constants}
-    # A formula may be older than an input that has the name of one of its constants.
-    skeleton = parse(record.skeleton, {name: name for name in symbols if name not in values})
-    if set(values) != set(constant_names(skeleton)):
-        raise SrtuiError(f"the constants of {record.skeleton[:60]} do not match it")
     return Candidate(
-        skeleton,
+        _skeleton(record.skeleton, symbols, set(values)),
         record.source,
         values=values,
-        bounds={
-            c.name: (-math.inf if low is None else low, math.inf if high is None else high)
-            for c in record.constants
-            if c.bounds
-            for low, high in [c.bounds]
-        },
+        bounds={c.name: _bounds(c.bounds) for c in record.constants if c.bounds},
         standard_errors={constant.name: constant.stderr for constant in record.constants},
         error=record.error,
         rms=record.rms,

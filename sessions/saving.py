@@ -1,9 +1,8 @@
 """Keep a run's work in its session file, from a thread of its own."""
 
-import os
-import tempfile
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,72 +10,131 @@ from pathlib import Path
 from srtui.engine.errors import SrtuiError
 from srtui.engine.run.events import Event, Judged, Note, Snapshot
 from srtui.sessions import records, schema, shelf
+from srtui.sessions.data_copy import needs_copy
 from srtui.sessions.data_records import DataRecord, data_record
-from srtui.sessions.journal import Journal
 from srtui.sessions.loading import Session
+from srtui.sessions.store import Store
+from srtui.sessions.unfitted import Unfitted
 
-SECONDS_BETWEEN_SAVES = 3.0
+SECONDS_BETWEEN_SAVES = 2.5
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How the work stands with its file. It is sent when that changes."""
+
+    path: Path
+    failure: str | None = None  # why it is not being saved
+    watching: str | None = None  # who writes the file that is only shown here; "" once no one does
 
 
 class Saver:
-    def __init__(
-        self, path: Path, session: Session, journal: Journal, last_model: str | None
-    ) -> None:
+    def __init__(self, store: Store, session: Session, last_model: str | None) -> None:
         """`last_model` stays the session's model if the one that replaces it does not load."""
-        self._last_model = last_model
-        self._path = path
-        self._session = session
-        self._journal = journal
+        self.store = store
+        self.unfitted = Unfitted()
+        self._session, self._last_model = session, last_model
+        self._tell: Callable[[Note | Standing], None] = lambda _: None
         self._latest: Snapshot | None = None
-        self._saved: Snapshot | None = None
+        self._saved: tuple[object, ...] | None = None
+        self._failure: str | None = None
+        self._saving = threading.RLock()
+        self._noting = threading.Lock()
+        self._is_verdict_owed = False  # one is in the journal, but not yet in a snapshot
         self._wake = threading.Event()
         self._is_closing = False
         self._thread = threading.Thread(target=self._keep_saving, daemon=True)
+        self._copier: threading.Thread | None = None
 
-    def start(self, warn: Callable[[Note], None]) -> None:
-        self._warn = warn
+    def start(self, tell: Callable[[Note | Standing], None]) -> None:
+        self._tell = tell
+        self._stand(self.store.failure)
         self._thread.start()
 
     def hear(self, event: Event) -> None:
         """Call this before the event is shown."""
+        self.unfitted.hear(event)
         if isinstance(event, Judged):
-            entry = schema.JournalEntry(
-                session=self._session.id,
-                problem=records.aim_record(event.aim),
-                candidate=records.candidate_record(event.candidate, event.verdict),
-            )
-            try:
-                self._journal.append(entry)
-            except OSError as error:
-                self._warn(Note(self._failure(error), is_problem=True))
-        elif isinstance(event, Snapshot) and any(s.candidates for s in event.work.studies.values()):
-            is_first, self._latest = self._latest is None, event
-            if is_first:  # a journal is of no use until its file exists
+            self._note(event)
+        elif isinstance(event, Snapshot):
+            with self._noting:
+                self._latest, self._is_verdict_owed = event, False
+            if self._saved is None and not self._failure:
                 self._wake.set()
 
-    def close(self) -> bool:
-        """Save for the last time. Return whether the file exists."""
-        self._is_closing = True
-        self._wake.set()
-        if self._thread.is_alive():
-            self._thread.join()
+    def _note(self, judged: Judged) -> None:
+        entry = schema.JournalEntry(
+            session=self._session.id,
+            problem=records.aim_record(judged.aim),
+            candidate=records.candidate_record(judged.candidate, judged.verdict),
+        )
         try:
-            self._save()
+            if self._saved is None and not self._failure:  # a journal is of no use without its file
+                self._save()
+            with self._noting:
+                self._is_verdict_owed = True
+                self.store.note(entry)
         except OSError as error:
-            raise SrtuiError(self._failure(error)) from error
-        finally:
-            self._journal.close(is_saved=self._saved is not None and self._saved is self._latest)
-        return self._path.exists()
+            self._stand(error)
 
-    def _failure(self, error: OSError) -> str:
-        return f"cannot save to {self._path}: {error.strerror}"
+    def move(self, path: Path) -> None:
+        """Save to a new file from now on. The old one stays as it was last saved."""
+        if path.exists() or path.is_symlink():
+            raise SrtuiError(f"{path} exists already")
+        store = Store(path)
+        if self._copier:
+            self._copier.join()
+        with self._saving, self._noting:
+            try:
+                if self._is_closing:
+                    raise SrtuiError("the run has ended")
+                if error := store.failure:
+                    raise error
+                if self._latest:
+                    store.write(self._content(self._latest))
+            except (OSError, SrtuiError) as error:
+                store.close()
+                cause = error.strerror if isinstance(error, OSError) else error
+                raise SrtuiError(f"cannot save to {path}: {cause}") from error
+            store.on_request = self.store.on_request
+            self.store.close()
+            self.store, self._saved, self._copier, self._failure = store, None, None, None
+        self._tell(Standing(path))
+        self._wake.set()
+
+    def close(self) -> bool:
+        """Save for the last time, in the user's own folder if need be. Return whether it exists."""
+        try:
+            try:
+                self._save()
+            except OSError as error:
+                failure = f"cannot save to {self.store.path}: {error.strerror}"
+                try:
+                    self.move(shelf.new_path(self._session.work.table))
+                    self._save()
+                except (OSError, SrtuiError):
+                    raise SrtuiError(failure) from error
+        finally:
+            with self._saving:
+                self._is_closing = True
+            self._wake.set()
+            if self._copier:
+                self._copier.join()
+            self.store.close()
+        return self.store.path.exists()
+
+    def _stand(self, error: OSError | None) -> None:
+        failure = error and (error.strerror or str(error))
+        if failure != self._failure:
+            self._failure = failure
+            self._tell(Standing(self.store.path, failure))
 
     def _keep_saving(self) -> None:
         while not self._is_closing:
             try:
                 self._save()
             except OSError as error:
-                self._warn(Note(self._failure(error), is_problem=True))
+                self._stand(error)
             self._wake.wait(SECONDS_BETWEEN_SAVES)
             self._wake.clear()
 
@@ -85,9 +143,34 @@ class Saver:
         return data_record(self._session.work.table, self._session.data_path)
 
     def _save(self) -> None:
-        snapshot = self._latest
-        if snapshot is None or snapshot is self._saved:
-            return
+        with self._saving:
+            snapshot, typed = self._latest, self.unfitted.formulas
+            if snapshot is None or self._is_closing or self._saved == (snapshot, typed):
+                return
+            if not (typed or any(study.candidates for study in snapshot.work.studies.values())):
+                return
+            self.store.write(self._content(snapshot))
+            if self._saved is None:
+                shelf.remember(self.store.path, snapshot.work.table)
+            self._saved = snapshot, typed
+            with self._noting:
+                latest = self._latest or snapshot
+                if not self._is_verdict_owed and latest.work.verdicts == snapshot.work.verdicts:
+                    self.store.clear_journal()
+            self._stand(None)
+            if self._copier is None and needs_copy(self._data):
+                # On its own thread, since gigabytes must not hold up the next save.
+                self._copier = threading.Thread(target=self._copy_data, daemon=True)
+                self._copier.start()
+
+    def _copy_data(self) -> None:
+        try:
+            self.store.write_data(self._session.work.table, self._data)
+        except OSError as error:
+            text = f"No copy of the data is kept beside the session: {error.strerror}."
+            self._tell(Note(f"{text} It needs the original to resume.", is_problem=True))
+
+    def _content(self, snapshot: Snapshot) -> bytes:
         work, settings = snapshot.work, self._session.settings
         if "llm" in snapshot.unavailable:
             settings = settings.model_copy(update={"model": self._last_model})
@@ -106,22 +189,8 @@ class Saver:
             settings=settings,
             problem=records.aim_record(work.aim),
             studies=records.study_records(work),
+            unfitted=list(map(records.formula_record, self.unfitted.formulas)),
             data=self._data,
+            data_stamp=self._session.data_stamp,
         )
-        _replace(self._path.resolve(), record.model_dump_json().encode())
-        if self._saved is None:
-            shelf.remember(self._path, work.table)
-        self._saved = snapshot
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """All or nothing, and for the owner's eyes only."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
+        return record.model_dump_json().encode()

@@ -1,9 +1,10 @@
 """The session file, version 1. docs/sessions.md explains it.
 
 Every released version must keep opening. A field may be added with a default; any other change
-needs a new version and a migration.
+needs a new version and a migration. `python -m srtui.sessions.schema` prints the JSON Schema.
 """
 
+import json
 from typing import Annotated, Final, Literal
 
 from pydantic import (
@@ -22,8 +23,10 @@ from srtui.sessions.record import Record
 
 FORMAT: Final = "srtui-session"
 VERSION: Final = 1
+MOST_BYTES: Final = 100 * 10**6
 
 Sources = tuple[Literal["llm", "botfip", "search"], ...]
+Ends = tuple[float | None, float | None]  # None for an open end
 
 
 class Heading(Record):
@@ -64,7 +67,7 @@ class ConstantRecord(Record):
     name: str
     value: float
     stderr: float | None
-    bounds: tuple[float | None, float | None] | None = None  # None for an open end
+    bounds: Ends | None = None
 
 
 class NoiseRecord(Record):
@@ -94,6 +97,15 @@ class CandidateRecord(Record):
     strain: NonNegativeFloat = 0.0
     held_out_error: NonNegativeFloat | None = None
     suggestion: SuggestionRecord | None = None
+
+
+class FormulaRecord(Record):
+    """A formula that the user typed, and that has no fit yet."""
+
+    skeleton: str
+    constants: list[str]
+    starts: dict[str, float]
+    bounds: dict[str, Ends]
 
 
 class ProgressRecord(Record):
@@ -131,7 +143,9 @@ class SessionRecord(Overview):
     settings: Settings
     problem: AimRecord
     studies: list[StudyRecord]
+    unfitted: list[FormulaRecord] = []
     data: DataRecord
+    data_stamp: tuple[int, int] | None = None  # the original's size, and its time in nanoseconds
 
 
 class JournalEntry(Record):
@@ -140,3 +154,13 @@ class JournalEntry(Record):
     session: str
     problem: AimRecord
     candidate: CandidateRecord
+
+
+def json_schema() -> str:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    title = {"title": f"An srtui session, version {VERSION}"}
+    return json.dumps(dialect | SessionRecord.model_json_schema() | title, indent=1)
+
+
+if __name__ == "__main__":
+    print(json_schema())

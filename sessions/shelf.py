@@ -61,6 +61,22 @@ def remember(path: Path, table: Table) -> None:
             (_folder() / f"link-{_mark(table)}-{name}.json").symlink_to(path)
 
 
+def _trust_mark(model: str) -> Path:
+    return _folder().parent / "named-models" / hashlib.sha256(os.fsencode(model)).hexdigest()
+
+
+def trust(model: str) -> None:
+    """Note that the user named this path, so that their sessions load it without asking."""
+    with suppress(OSError):
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        _trust_mark(model).parent.mkdir(mode=0o700, exist_ok=True)
+        _trust_mark(model).touch()
+
+
+def is_trusted(model: str) -> bool:
+    return os.path.lexists(_trust_mark(model))
+
+
 def shelved(table: Table | None = None, most: int | None = None) -> list[Shelved]:
     """The sessions that open, newest first: all, or those on `table`."""
     files = _folder().glob(f"*-{_mark(table)}-*.json" if table else "*.json")

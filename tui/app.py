@@ -20,18 +20,21 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.run import events
 from srtui.engine.run.events import Command, Event, Snapshot
 from srtui.engine.wording import ending_in_words
+from srtui.sessions.saving import Standing
 from srtui.sessions.shelf import Shelved
 from srtui.tui.actions import ACTIONS
 from srtui.tui.appearance import AdaptedApp
 from srtui.tui.candidates import Candidates
+from srtui.tui.desk import Keeper
 from srtui.tui.detail import Detail
 from srtui.tui.dialogs import Choice, Page
 from srtui.tui.help import help_page, key_in_words
+from srtui.tui.keeping import offer_refit
 from srtui.tui.listing import Listing
 from srtui.tui.messages import Messages
 from srtui.tui.pacing import Pacer
 from srtui.tui.plots import Plots
-from srtui.tui.status import Heading, Status
+from srtui.tui.status import Banner, Heading, Status
 from srtui.tui.suggestions import Suggestions
 
 _IN_FOOTER = {"a": "accept", "r": "reject", "u": "undo", "n": "formula", "v": "view"}
@@ -42,11 +45,11 @@ class Driven(Protocol):
 
 
 # Starts the run, on an earlier session's file if one is given.
-Begin = Callable[[Path | None, Callable[[Event], None]], Driven]
+Begin = Callable[[Path | None, Callable[[Event | Standing], None]], Driven]
 
 
 class Heard(Message):
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: Event | Standing) -> None:
         super().__init__()
         self.event = event
 
@@ -72,12 +75,19 @@ class SrtuiApp(AdaptedApp):
     ]
 
     def __init__(
-        self, opening: Snapshot, begin: Begin, earlier: Sequence[Shelved] = (), ascii: bool = False
+        self,
+        opening: Snapshot,
+        begin: Begin,
+        earlier: Sequence[Shelved] = (),
+        ascii: bool = False,
+        keeper: Keeper | None = None,
     ) -> None:
         super().__init__(ascii)
         self.animation_level = "none"
         self.snapshot = opening
         self._begin, self._earlier = begin, earlier
+        self.keeper, self._banner = keeper, Banner()
+        self.standing: Standing | None = None
         self._driven: Driven | None = None
         self._heading, self.plots, self._status = Heading(), Plots(), Status()
         self.candidates, self._detail = Candidates(self._show_selected), Detail()
@@ -89,6 +99,7 @@ class SrtuiApp(AdaptedApp):
 
     def compose(self) -> ComposeResult:
         yield self._heading
+        yield self._banner
         with Container(id="panes"):
             yield self.plots
             with Vertical(id="results"):
@@ -122,16 +133,25 @@ class SrtuiApp(AdaptedApp):
         except SrtuiError as error:
             self.messages.notice(str(error))
             self._offer_earlier_work()
+        else:
+            offer_refit(self)
 
-    def _hear(self, event: Event) -> None:
+    def _hear(self, event: Event | Standing) -> None:
         """Called on the run's thread, which outlives the app's event loop."""
         with suppress(RuntimeError):
             self.post_message(Heard(event))
 
     def on_heard(self, message: Heard) -> None:
+        if not self.screen_stack:  # the run may outlast the screen by a moment
+            return
         match event := message.event:
             case Snapshot():
                 self._pacer.offer(event)
+            case Standing():
+                self.standing = self._status.standing = event
+                self._banner.show(event)
+                self._status.redraw()
+                self.screen_stack[0].refresh_bindings()
             case events.Note(text, is_problem):
                 (self.messages.notice if is_problem else self.messages.remark)(text)
             case events.Judged(_, candidate, verdict):
@@ -214,6 +234,8 @@ class SrtuiApp(AdaptedApp):
             self._driven.send(command)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self.standing and self.standing.watching is not None:
+            return action not in ("pause", "go_on")
         is_running = self.snapshot.state == "running"
         return {"pause": is_running, "go_on": self.snapshot.can_go_on and not is_running}.get(
             action, True

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from textual.screen import Screen
 
 from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.run.events import Command, Snapshot
+from srtui.sessions.saving import Standing
 from srtui.tui.candidates import Candidates
 from srtui.tui.listing import Listing
 from srtui.tui.messages import Messages
@@ -16,12 +18,28 @@ if TYPE_CHECKING:
     from srtui.tui.plots import Plots
 
 
+class Keeper(Protocol):
+    """What can be done with the session's file. Each step may be slow, or raise SrtuiError."""
+
+    def save_as(self, path: Path) -> None: ...
+
+    def take_over(self) -> None: ...
+
+    def refit(self) -> None: ...
+
+    @property
+    def change(self) -> str | None:
+        """How the data file has changed since the session was saved, if it has."""
+
+
 class Desk(Protocol):
     snapshot: Snapshot
     candidates: Candidates
     plots: "Plots"
     messages: Messages
     last_formula: str  # that the user typed
+    keeper: Keeper | None
+    standing: Standing | None
 
     @property
     def selected(self) -> Candidate | None: ...

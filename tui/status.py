@@ -9,6 +9,7 @@ from srtui.engine.run.events import Snapshot
 from srtui.engine.run.work import Study
 from srtui.engine.text import counted, listed, printable
 from srtui.engine.wording import effort_in_words, terms_in_words
+from srtui.sessions.saving import Standing
 from srtui.tui.lines import LinesWidget, fitted
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -45,12 +46,39 @@ class Heading(_SnapshotLine):
         return [left + right, fitted(printable(f" {terms}"), width)]
 
 
+class Banner(LinesWidget):
+    """Stands for as long as the work on the screen is not being saved from here."""
+
+    _what = _remedy = ""
+
+    def show(self, standing: Standing) -> None:
+        self._what = self._remedy = ""
+        if standing.failure:
+            self._what = f"NOT SAVED: {standing.failure}, for {standing.path.name}."
+            self._remedy = "S saves elsewhere"
+        elif standing.watching:
+            self._what = f"READ-ONLY: watching {standing.watching}."
+            self._remedy = "T takes over"
+        elif standing.watching is not None:
+            self._what, self._remedy = "READ-ONLY: its writer has ended.", "T goes on here"
+        self.display = bool(self._what)
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        remedy = Text(f" {self._remedy} ")
+        return [fitted(printable(f" {self._what}"), width - remedy.cell_len) + remedy]
+
+
 class Status(_SnapshotLine):
+    standing: Standing | None = None
+
     def draw(self, width: int, height: int) -> list[Text]:
         if (snapshot := self.snapshot) is None:
             return []
         study = snapshot.work.study
         state = "stopped" if snapshot.has_ended else snapshot.state if study.seconds else "ready"
+        is_watched = self.standing is not None and self.standing.watching is not None
+        state = "watching" if is_watched else state
         minutes, seconds = divmod(int(study.seconds), 60)
         left = Text.assemble(" ", (f"{state} {minutes}:{seconds:02}", "bold"), " ")
         right = Text(f" {effort_in_words(snapshot)} ")
@@ -62,6 +90,7 @@ class Status(_SnapshotLine):
         model = snapshot.activities.get("llm", "no model") or "model not loaded"
         model = "no model (see ?)" if "llm" in snapshot.unavailable else model
         activity = printable(" · ".join(filter(None, [snapshot.fitting, model])))
+        activity = "" if is_watched else activity
         # The end of a model's description is its device, so cut from the middle.
         if len(activity) > room > 10 and not snapshot.fitting:
             activity = f"{activity[: room - 8]}…{activity[-7:]}"

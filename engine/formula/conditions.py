@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from srtui.engine.arrays import Floats
-from srtui.engine.formula.parse import MAX_NESTING, FormulaError, Parser
+from srtui.engine.formula.parse import FormulaError, Parser, past_limit
 from srtui.engine.formula.tree import Node, evaluate
 
 # A value that was computed seldom equals a typed one to the last bit.
@@ -68,8 +68,8 @@ class _ConditionParser(Parser):
 
     def _single(self) -> Comparison | Joined:
         self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise FormulaError(f"the limit of {MAX_NESTING} levels is passed", self.next.position)
+        if self._depth > self._extent.nesting:
+            raise past_limit(self._extent.nesting, "levels", self.next.position)
         found: Comparison | Joined
         if self.take("not"):
             found = Joined("not", (self._single(),))

@@ -9,10 +9,19 @@ from typing import NamedTuple
 
 from srtui.engine.errors import Mistake
 from srtui.engine.formula.operators import FUNCTIONS, SPELLINGS
-from srtui.engine.formula.tree import Constant, Node, Number, Variable, apply, fresh_names
+from srtui.engine.formula.tree import Constant, Node, Number, Variable, apply, depth, fresh_names
 
-MAX_TOKENS = 500
-MAX_NESTING = 40
+
+class Extent(NamedTuple):
+    characters: int
+    symbols: int
+    nesting: int  # of brackets, signs and powers
+    depth: int  # of the tree, in which each term of a sum adds a level
+
+
+TYPED = Extent(characters=10_000, symbols=500, nesting=40, depth=100)
+# Printing adds brackets and digits, and the search fills templates. What is saved must open.
+_SAVED = Extent(characters=100_000, symbols=4000, nesting=100, depth=150)
 HOLE = "?"  # in a template
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -33,6 +42,10 @@ class FormulaError(Mistake):
         super().__init__(f"{problem} at character {position + 1}", position)
 
 
+def past_limit(limit: int, noun: str, position: int) -> FormulaError:
+    return FormulaError(f"the limit of {limit:,} {noun} is passed", position)
+
+
 class Token(NamedTuple):
     kind: str
     text: str
@@ -46,6 +59,11 @@ def parse(text: str, variables: Mapping[str, str], placeholder: str | None = Non
     and each use of `placeholder` is a new one.
     """
     return Parser(text, variables, placeholder).formula()
+
+
+def parse_saved(text: str, variables: Mapping[str, str]) -> Node:
+    """A formula that srtui printed."""
+    return Parser(text, variables, extent=_SAVED).formula()
 
 
 def parse_closed(text: str, variables: Mapping[str, str]) -> Node:
@@ -64,11 +82,15 @@ class Parser:
         *,
         is_closed: bool = False,
         may_have_hole: bool = False,
+        extent: Extent = TYPED,
     ) -> None:
+        self._extent = extent
+        if len(text) > extent.characters:
+            raise past_limit(extent.characters, "characters", extent.characters)
         self._tokens: list[Token] = []
         for match in _TOKEN.finditer(text.translate(_TYPESET)):
-            if len(self._tokens) == MAX_TOKENS:
-                raise FormulaError(f"the limit of {MAX_TOKENS} symbols is passed", match.start())
+            if len(self._tokens) == extent.symbols:
+                raise past_limit(extent.symbols, "symbols", match.start())
             self._tokens.append(Token(match.lastgroup or "", match.group(), match.start()))
         self._tokens.append(Token("end", "", len(text)))
         self._at = 0
@@ -113,6 +135,8 @@ class Parser:
         node = self._product()
         while sign := self.take("+", "-"):
             node = apply(sign, node, self._product())
+        if not self._nesting and depth(node) > self._extent.depth:
+            raise past_limit(self._extent.depth, "operations in a row", self.next.position)
         return node
 
     def _product(self) -> Node:
@@ -123,8 +147,8 @@ class Parser:
 
     def _signed(self) -> Node:
         self._nesting += 1
-        if self._nesting > MAX_NESTING:
-            raise FormulaError(f"the limit of {MAX_NESTING} levels is passed", self.next.position)
+        if self._nesting > self._extent.nesting:
+            raise past_limit(self._extent.nesting, "levels", self.next.position)
         sign = self.take("+", "-")
         node = self._signed() if sign else self._power()
         self._nesting -= 1

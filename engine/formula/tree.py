@@ -55,6 +55,14 @@ def size(node: Node) -> int:
     return sum(1 for _ in walk(node))
 
 
+def depth(node: Node) -> int:
+    """Of operations, one upon another."""
+    level, found = [node], 0
+    while level := [part for one in level if isinstance(one, Apply) for part in one.arguments]:
+        found += 1
+    return found
+
+
 def constant_names(node: Node) -> list[str]:
     """In order of first appearance."""
     return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Constant)))

@@ -34,17 +34,18 @@ class Process:
         environment: Mapping[str, str],
     ) -> None:
         ours, theirs = socket.socketpair()
+        lifeline, self._lifeline = os.pipe()  # never written to: it only closes when we end
         # Libraries print, and the terminal belongs to the app.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        with theirs:
+        with theirs, os.fdopen(lifeline):
             # With -P and our own path, it imports just what we would: no numpy.py of the user's.
             command = [sys.executable, "-P", "-m", "srtui.engine.run.worker"]
             self._process = subprocess.Popen(
-                [*command, str(theirs.fileno()), str(niceness)],
+                [*command, str(theirs.fileno()), str(lifeline), str(niceness)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), lifeline],
                 process_group=0,  # Ctrl-C is for the parent to act on
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment},
             )
@@ -63,7 +64,7 @@ class Process:
     def _converse(self, deliver: Callable[["Process", object], None]) -> None:
         writer = threading.Thread(target=self._write, daemon=True)
         writer.start()
-        with self._log, self._connection:
+        with self._log, self._connection, os.fdopen(self._lifeline, "w"):
             with suppress(EOFError, OSError):
                 while True:
                     deliver(self, self._connection.recv())

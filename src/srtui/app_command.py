@@ -6,47 +6,31 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
-from srtui.engine.run.budget import Budget
-from srtui.engine.run.events import Event
-from srtui.engine.run.loop import Run
-from srtui.outcome import finish_and_print
-from srtui.sessions.shelf import shelved
-from srtui.tui.app import SrtuiApp
-from srtui.tui.appearance import needs_ascii
-from srtui.wiring import Job, Options
+import click
 
-DEFAULT_BUDGET = Budget(patience=30)
-_MOST_OFFERED = 4
+from srtui.launch import Launch
+from srtui.options import Options
+from srtui.outcome import HANDED_OVER, finish_and_print
+
 _SECONDS_TO_RESTORE_TERMINAL = 2
-
-
-class Launch:
-    """The app with its job, which the user may swap for earlier work on the same data."""
-
-    def __init__(self, options: Options) -> None:
-        self._options = options
-        self.job = Job(options, DEFAULT_BUDGET)
-        opening = self.job.run.latest
-        is_new = options.session is None and not options.resumes
-        earlier = shelved(opening.work.table, _MOST_OFFERED) if is_new else []
-        is_ascii = needs_ascii() if options.ascii is None else options.ascii
-        self.app = SrtuiApp(opening, self._begin, earlier, is_ascii)
-
-    def _begin(self, earlier: Path | None, listener: Callable[[Event], None]) -> Run:
-        if earlier:
-            table = self.job.run.latest.work.table
-            resumed = Job(replace(self._options, session=earlier), DEFAULT_BUDGET, table)
-            self.job.finish()
-            self.job = resumed
-        return self.job.start(listener)
+_HAND_OVER = signal.SIGUSR1  # only ever from this process, to wake a thread stuck on the terminal
+_ENDINGS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, _HAND_OVER)
 
 
 def run_app(options: Options) -> None:
-    launch = Launch(options)
+    is_asked_for = threading.Event()
+
+    def hand_over() -> None:
+        is_asked_for.set()
+        signal.pthread_kill(threading.main_thread().ident or 0, _HAND_OVER)
+
+    launch = Launch(options, hand_over)
+    if not sys.stdin.isatty():  # it held the data, and keys must come from the terminal
+        with Path("/dev/tty").open("rb") as terminal:
+            os.dup2(terminal.fileno(), 0)
     # What exists by now lives to the end, and a collection that scanned it would delay a key.
     gc.freeze()
     gc.enable()
@@ -54,28 +38,35 @@ def run_app(options: Options) -> None:
     def leave(number: int, _: object) -> None:
         """Save first: with the terminal gone or stalled, the app may never manage to exit."""
         _ignore_signals()
+        status = 0 if is_asked_for.is_set() else 128 + number
         try:
-            launch.job.finish()
-            if number == signal.SIGTERM:
-                loop = asyncio.get_running_loop()
-                loop.call_soon_threadsafe(launch.app.exit, None, 128 + number)
+            launch.finish()
         finally:
-            delay = _SECONDS_TO_RESTORE_TERMINAL if number == signal.SIGTERM else 0
-            timer = threading.Timer(delay, os._exit, [128 + number])
+            delay = 0 if number == signal.SIGHUP else _SECONDS_TO_RESTORE_TERMINAL
+            timer = threading.Timer(delay, os._exit, [status])
             timer.daemon = True
             timer.start()
+        if number != signal.SIGHUP:
+            with suppress(RuntimeError):  # the app is not up yet, and the timer will do
+                asyncio.get_running_loop().call_soon_threadsafe(launch.app.exit, None, status)
 
-    signal.signal(signal.SIGHUP, leave)
-    signal.signal(signal.SIGTERM, leave)
+    for number in _ENDINGS:
+        signal.signal(number, leave)
     try:
         launch.app.run()
     finally:
         _ignore_signals()
-        finish_and_print(launch.job, options.json)
+        try:
+            launch.finish()
+        finally:
+            if launch.job:
+                finish_and_print(launch.job, options.json)
+    if is_asked_for.is_set():
+        click.echo(HANDED_OVER, err=True)
     sys.exit(launch.app.return_code)
 
 
 def _ignore_signals() -> None:
     """So that nothing cuts the last save short."""
-    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+    for number in _ENDINGS:
         signal.signal(number, signal.SIG_IGN)

@@ -5,6 +5,7 @@ import gc
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ from srtui.export_commands import export, predict
 from srtui.reading_commands import COMMANDS, READING_OPTIONS
 
 if TYPE_CHECKING:
-    from srtui.wiring import Options
+    from srtui.options import Options
 
 _SOURCES = ("llm", "botfip", "search")
 
@@ -150,6 +151,8 @@ _RUN_OPTIONS = (
     ),
     click.option("--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), help="Default: 0."),
     click.option("--session", metavar="PATH", type=_FILE, help="Save here, or resume from here."),
+    click.option("--take-over", is_flag=True, help="Have the session's writer save and end."),
+    click.option("--refit", is_flag=True, help="Refit the session on its data as it is now."),
     click.option("--json", is_flag=True, help="Print the full report as JSON."),
     click.option("--yes", is_flag=True, help="Agree to download a large model."),
     click.option(
@@ -172,7 +175,7 @@ def _options(given: dict[str, Any]) -> "Options":
         raise click.UsageError("the name given to --session must end in .json")
     from srtui.engine.data.reading import Reading
     from srtui.engine.wishes import Wishes
-    from srtui.wiring import Options
+    from srtui.options import Options
 
     wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
     reading = Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
@@ -201,7 +204,9 @@ main.add_command(botfip)
 @_with_run_options
 def app(**given: Any) -> None:
     """Open the app or, with no terminal, act as `fit`."""
-    if sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty():
+    is_piped = str(given["file"]) in ("-", "/dev/stdin")
+    has_keys = _has_terminal() if is_piped else sys.stdin.isatty()
+    if has_keys and sys.stdout.isatty() and sys.stderr.isatty():
         gc.disable()  # until the app is up, since collecting slows imports by a fifth
         from srtui.app_command import run_app
 
@@ -210,6 +215,12 @@ def app(**given: Any) -> None:
         from srtui.fit_command import run_fit
 
         run_fit(_options(given))
+
+
+def _has_terminal() -> bool:
+    with suppress(OSError), Path("/dev/tty").open("rb"):
+        return True
+    return False
 
 
 @main.command()

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -12,16 +13,24 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Event, Note, Question, Reply, Snapshot
 from srtui.engine.text import printable
-from srtui.outcome import finish_and_print
-from srtui.wiring import Job, Options
+from srtui.options import Options
+from srtui.outcome import HANDED_OVER, finish_and_print
+from srtui.sessions.changes import change_in_words
+from srtui.sessions.lock import Held
+from srtui.sessions.saving import Standing
+from srtui.wiring import Job
 
 DEFAULT_BUDGET = Budget(seconds=60)
 _SECONDS_BETWEEN_REPEATS = 5
+_HANDED_OVER = 0  # in place of a signal's number
 
 
 def run_fit(options: Options) -> None:
-    job = Job(options, DEFAULT_BUDGET)
-    inbox: SimpleQueue[Event | int] = SimpleQueue()
+    try:
+        job = Job(options, DEFAULT_BUDGET, report=_Milestones())
+    except Held as held:
+        raise SrtuiError(f"{held}; watch it in the app, or give --take-over") from held
+    inbox: SimpleQueue[Event | Standing | int] = SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda number, _: inbox.put(number))
@@ -29,12 +38,19 @@ def run_fit(options: Options) -> None:
     _say(f"{opening.work.table.name}: {wording.problem_in_words(opening.problem)}")
     for note in opening.work.table.notes:
         _say(note)
-    run, progress = job.start(inbox.put), _Progress()
+    if job.changed:
+        change = change_in_words(opening.work.table, job.changed.table)
+        _say(f"{change} Going on with the saved data; give --refit to use the new.")
+    job.start(inbox.put, hand_over=lambda: inbox.put(_HANDED_OVER))
+    progress = _Progress()
     while not isinstance(event := inbox.get(), int):
         if isinstance(event, Note):
             _say(event.text)
         elif isinstance(event, Question):
-            run.send(Reply(event.source, options.yes or _ask(event.text)))
+            job.send(Reply(event.source, options.yes or _ask(event.text)))
+        elif isinstance(event, Standing):
+            failure = f"Cannot save to {event.path}: {event.failure}. The run goes on."
+            _say(failure if event.failure else f"Saving to {event.path}.")
         elif isinstance(event, Snapshot):
             progress.show(event)
             if event.has_ended:
@@ -42,9 +58,11 @@ def run_fit(options: Options) -> None:
                     ending = wording.ending_in_words(event)
                     _say(f"Stopped: {ending}; {wording.effort_in_words(event)}")
                 break
+    if event == _HANDED_OVER:
+        _say(HANDED_OVER)
     snapshot = finish_and_print(job, options.json)
     if isinstance(event, int):
-        sys.exit(128 + event)
+        sys.exit(0 if event == _HANDED_OVER else 128 + event)
     if snapshot.answer is None:
         raise SrtuiError("every candidate is rejected" if snapshot.shown else "nothing was fitted")
 
@@ -65,6 +83,17 @@ def _ask(question: str) -> bool:
         return False
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+class _Milestones:
+    """Says how a slow step is going, every few seconds."""
+
+    _due = 0.0
+
+    def __call__(self, text: str) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _SECONDS_BETWEEN_REPEATS
+            _say(text)
 
 
 class _Progress:

@@ -8,6 +8,8 @@ from srtui.engine.wording import result_in_words, rivals_in_words
 from srtui.sessions.report import json_report
 from srtui.wiring import Job
 
+HANDED_OVER = "Another srtui has taken the session over."
+
 
 def finish_and_print(job: Job, as_json: bool) -> Snapshot:
     try:

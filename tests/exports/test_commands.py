@@ -10,10 +10,10 @@ from click.testing import CliRunner
 
 from srtui.cli import main
 from srtui.sessions.exports.formats import FORMATS
-from srtui.sessions.journal import Journal
 from srtui.sessions.loading import Session
 from srtui.sessions.saving import Saver
 from srtui.sessions.schema import Settings
+from srtui.sessions.store import Store
 from tests.exports.fits import fitted
 from tests.exports.test_documents import rows_of
 from tests.support import csv_text
@@ -25,7 +25,7 @@ COLUMNS["d (m)"] = [4.1, 3.9, 12.1, 23.9, 10]
 def saved(snapshot):
     path = Path("work.json")
     session = Session("id", snapshot.work, Settings(), Path("data.csv").resolve())
-    saver = Saver(path, session, Journal(path), None)
+    saver = Saver(Store(path), session, None)
     saver.hear(snapshot)
     saver.close()
 

@@ -10,10 +10,11 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.inquiry import Inquiry
+from srtui.options import Options
 from srtui.sessions import data_records, saving
 from srtui.sessions.loading import load_session
 from srtui.sessions.report import json_report
-from srtui.wiring import Job, Options
+from srtui.wiring import Job
 from tests.support import Watcher, csv_text, noisy_power_law, wait_for
 
 VERSION_1 = Path(__file__).with_name("version_1.json")

@@ -2,8 +2,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from srtui.app_command import Launch
-from srtui.wiring import Options
+from srtui.launch import Launch
+from srtui.options import Options
 from tests.tui.showing import LAW
 
 
@@ -19,6 +19,6 @@ def opened(tmp_path):
             async with launch.app.run_test(size=size) as pilot:
                 yield pilot
         finally:
-            launch.job.finish()
+            launch.finish()
 
     return opened
