@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from srtui.engine.candidate import Candidate, Proposal, Source
 from srtui.engine.formula.tree import Node
+from srtui.engine.opro.transcript import Transcript
 from srtui.engine.problem import Problem
 
 # While a worker reports this, the run's clock stands still.
 COMPILING = "compiling the fitter, this once"
+
+Found: TypeAlias = Node | Proposal | Transcript | None
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,14 @@ class Briefing:
     seeding: bool  # a first round, which wants variety and ignores the best
     progress: float  # through the run's budget, from 0 to 1
     seed: tuple[int, ...]  # differs in each round, but for its first part
+    hints: tuple[str, ...] = ()  # the user's own sentences about the law
     lane: int = 0  # which of the source's processes this is for
     lanes: int = 1
+
+    @property
+    def round(self) -> int:
+        """How many the source has finished."""
+        return sum(self.seed[1:])
 
 
 class Host(Protocol):
@@ -45,10 +54,10 @@ class Proposer(Protocol):
     def fits(self) -> int:
         """How many skeletons it has fitted for itself, in choosing what to propose."""
 
-    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Node | Proposal | None]:
+    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Found]:
         """One round of skeletons, or of proposals where it knows their constants already.
 
-        Yield None during slow work, so that it can be stopped.
+        Yield None during slow work, so that it can be stopped. A transcript comes last.
         """
 
 
@@ -65,6 +74,7 @@ class SourcePlan:
     has_lanes: bool = False  # whether it runs one process for each CPU, and not one with threads
     fewest_rows: int = 0
     fills_templates: bool = False
+    model: str | None = None  # as the user named it
 
     def lack(self, problem: Problem) -> str | None:
         """Why it cannot work on this problem, to follow its name."""

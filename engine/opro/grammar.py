@@ -9,6 +9,7 @@ from srtui.engine.formula.operators import FUNCTIONS
 
 _DEPTH = 3  # of brackets
 _MOST_TERMS = 4
+_GREEK = ("alpha", "beta", "gamma", "lambda", "mu", "omega", "phi", "pi", "sigma", "tau")
 
 
 def formula_grammar(
@@ -43,6 +44,36 @@ def formula_grammar(
             f"MORE{depth}: (SIGN PART{depth}){{1,2}}",
             f'FACTOR{depth}: (VARIABLE | CALL{depth} | "(" PART{depth} MORE{depth} ")") POWER?',
         ]
+    return "\n".join(rules)
+
+
+def textbook_grammar(symbols: Sequence[str], functions: Sequence[str] = FUNCTIONS) -> str:
+    """One line as a book would print it, so that a model can write a law as it learnt it.
+
+    Constants have names such as `k`, `tau` or `V_max`, and a product needs its sign.
+    """
+    if "log" in functions:
+        functions = [*functions, "ln"]
+    rules = [
+        "start: LINE",
+        'LINE: " " SUM0 "\\n"?',
+        'SIGN: " + " | " - " | "+" | "-"',
+        'TIMES: " * " | " / " | "*" | "/"',
+        f'NAME: (/[A-Za-z]/ | {_one_of(_GREEK)}) (/[0-2]/ | "max" | "_" /[a-z0-9]/{{1,3}})?',
+        f"SIMPLE: {_one_of(symbols)} | NAME | /[1-4]/",
+        f"FUNCTION: {_one_of(functions or [''])}",
+        'RAISED: "^" | "**"',
+        f"ATOM{_DEPTH}: SIMPLE",
+    ]
+    for depth in range(_DEPTH + 1):
+        exponent = f'ATOM{depth} | /[5-9]/ | "0.5" | "1.5"'
+        rules += [
+            f"FACTOR{depth}: ATOM{depth} (RAISED ({exponent}))?",
+            f"PRODUCT{depth}: FACTOR{depth} (TIMES FACTOR{depth}){{0,4}}",
+            f'SUM{depth}: "-"? PRODUCT{depth} (SIGN PRODUCT{depth}){{0,2}}',
+        ]
+        if depth < _DEPTH:
+            rules.append(f'ATOM{depth}: SIMPLE | FUNCTION? "(" SUM{depth + 1} ")"')
     return "\n".join(rules)
 
 

@@ -1,98 +1,133 @@
 """Optimisation by prompting (Merler, Dainese and Haitsiukevich, 2024), as a source of skeletons."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.canonical import key_of
-from srtui.engine.formula.parse import FormulaError, parse
-from srtui.engine.formula.tree import Node
-from srtui.engine.opro.grammar import example_line, formula_grammar
-from srtui.engine.opro.prompts import extents, write_prompt
+from srtui.engine.opro import prompts
+from srtui.engine.opro.blending import Blender
+from srtui.engine.opro.grammar import example_line, formula_grammar, textbook_grammar
+from srtui.engine.opro.replies import Ledger
 from srtui.engine.opro.sampler import Prompt, Sampler, Sampling
+from srtui.engine.opro.transcript import Answer, Transcript
+from srtui.engine.opro.tuning import PAPER, Tuning
 from srtui.engine.problem import Problem
-from srtui.engine.proposer import Briefing, Host, SourcePlan
+from srtui.engine.proposer import Briefing, Found
 
-SEED_ROUNDS = 10
-SAMPLES = 16
-_SEEDS_WANTED = 4 * SAMPLES
-_FIRST_TEMPERATURE, _LAST_TEMPERATURE = 1.0, 0.5
-_TOP_P, _TOP_K = 0.9, 60
 _EXAMPLES = 2
+_ROUNDS_BETWEEN_RECALLS = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    grammar: str
+    max_tokens: int
+    examples: list[str]
+    aliases: dict[str, str]
 
 
 class Opro:
-    fits = 0
-
-    def __init__(self, sampler: Sampler) -> None:
-        self._sampler = sampler
+    def __init__(self, sampler: Sampler, tuning: Tuning = PAPER) -> None:
+        self.fits = 0
+        self._sampler, self._tuning = sampler, tuning
+        self._blender: Blender | None = None
+        self._hints: tuple[str, ...] = ()
+        self._drawn: tuple[tuple[Problem, str | None], tuple[bytes, str]] | None = None
 
     @property
     def description(self) -> str:
         return self._sampler.description
 
-    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Node | None]:
-        random = np.random.default_rng(briefing.seed)
-        prompt, symbols, examples = self._fitting_prompt(problem.sample, briefing, random)
-        read = partial(parse, variables=problem.variables, placeholder=problem.placeholder)
-        # A copy of an example would be our formula and not the model's.
-        known = {
-            *briefing.tried,
-            *(key_of(problem.canonical(read(example))) for example in examples),
-        }
-
-        def is_new(line: str) -> bool:
-            try:
-                key = key_of(problem.canonical(read(line)))
-            except FormulaError:
-                return False
-            was_known = key in known
-            known.add(key)
-            return not was_known
-
-        cooled = 0.0 if briefing.seeding else briefing.progress
+    def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Found]:
+        random, tuning = np.random.default_rng(briefing.seed), self._tuning
+        if self._blender is None or self._blender.problem is not problem:
+            self._blender = Blender(problem, briefing)
+        blender, request = self._blender, self._fitting_request(problem.sample, briefing, random)
+        temperature = tuning.temperature_at(0.0 if briefing.seeding else briefing.progress)
         sampling = Sampling(
-            grammar=formula_grammar(symbols, problem.placeholder, problem.aim.limits.functions),
-            count=SAMPLES,
-            max_tokens=_room_for_reply(symbols),
-            temperature=_FIRST_TEMPERATURE + cooled * (_LAST_TEMPERATURE - _FIRST_TEMPERATURE),
-            top_p=_TOP_P,
-            top_k=_TOP_K,
+            request.grammar,
+            tuning.samples,
+            request.max_tokens,
+            temperature,
+            tuning.top_p,
+            tuning.top_k,
             seed=int(random.integers(2**32)),
         )
-        for line in self._sampler.sample(prompt, sampling, is_new):
-            yield None if line is None else read(line)
+        ledger = Ledger(problem, briefing.tried, request.examples, request.aliases)
+        for line in self._sampler.sample(request.prompt, sampling, ledger.is_new):
+            if line is not None:
+                blender.take(ledger.skeletons[line])
+            yield None if line is None else Proposal(ledger.skeletons[line], "llm")
+        blends, counted = [], blender.bench.fits
+        for blend in blender.blend(briefing, random):
+            blends += [Answer(blend.form, "waiting", blend.key)] if blend else []
+            yield blend
+        self.fits += blender.bench.fits - counted
+        self._hints = briefing.hints
+        answers = tuple(ledger.answers)
+        yield Transcript(request.prompt, briefing.seeding, temperature, answers, tuple(blends))
 
-    def _fitting_prompt(
+    def _fitting_request(
         self, problem: Problem, briefing: Briefing, random: np.random.Generator
-    ) -> tuple[Prompt, list[str], list[str]]:
-        """The fullest prompt that the context holds, with the inputs and examples that it shows."""
-        for extent in extents(problem, random):
+    ) -> Request:
+        """The fullest that the context holds."""
+        functions = problem.aim.limits.functions
+        picture, caption = self._picture(problem, briefing)
+        for extent in prompts.extents(problem, self._tuning, random):
             symbols = [column.symbol for column in extent.inputs]
-            examples = [
-                example_line(symbols, problem.placeholder, random, problem.aim.limits.functions)
-                for _ in range(_EXAMPLES)
-            ]
-            prompt = write_prompt(problem, briefing, extent, examples)
-            if (
-                self._sampler.count_tokens(prompt) + _room_for_reply(symbols)
-                <= self._sampler.context
-            ):
-                return prompt, symbols, examples
+            if self._recalls(problem, briefing):
+                letters = prompts.letters_for(problem, extent)
+                examples, aliases = [], {letters[symbol]: symbol for symbol in symbols}
+                grammar = textbook_grammar(list(aliases | {s: s for s in symbols}), functions)
+                opening = prompts.textbook_opening(problem, extent, briefing.hints)
+            else:
+                examples, aliases = _examples(problem, briefing, symbols, random), {}
+                grammar = formula_grammar(symbols, problem.placeholder, functions)
+                opening = prompts.list_opening(problem, examples)
+            instruction = prompts.instruction(problem, briefing, extent, self._tuning, caption)
+            prompt, room = Prompt(instruction, opening, picture), _room_for_reply(symbols)
+            if self._sampler.count_tokens(prompt) + room <= self._sampler.context:
+                return Request(prompt, grammar, room, examples, aliases)
         raise SrtuiError(f"its context of {self._sampler.context} tokens is too short for a prompt")
+
+    def _recalls(self, problem: Problem, briefing: Briefing) -> bool:
+        """Whether this round asks for a known law, and not for variations on examples."""
+        period = 2 if briefing.seeding else _ROUNDS_BETWEEN_RECALLS
+        is_due = briefing.round % period == 0 or briefing.hints != self._hints
+        return is_due and prompts.has_words(problem, briefing.hints)
+
+    def _picture(self, problem: Problem, briefing: Briefing) -> tuple[bytes | None, str | None]:
+        if not (self._sampler.sees and self._tuning.vision):
+            return None, None
+        from srtui.engine.opro.pictures import picture_of  # matplotlib takes half a second
+
+        best = briefing.best[0] if briefing.best and not briefing.seeding else None
+        subject = problem, best.text if best else None
+        if self._drawn is None or self._drawn[0] != subject:
+            self._drawn = subject, picture_of(problem, best)
+        return self._drawn[1]
+
+
+def _examples(
+    problem: Problem, briefing: Briefing, symbols: list[str], random: np.random.Generator
+) -> list[str]:
+    """A small model varies what it has just read: random lines, then one that is worth varying."""
+    functions = problem.aim.limits.functions
+    lines = [
+        example_line(symbols, problem.placeholder, random, functions) for _ in range(_EXAMPLES)
+    ]
+    worthy: list[Candidate] = [*briefing.accepted, *prompts.suggested(briefing)]
+    if not briefing.seeding and briefing.round % 2:
+        worthy = worthy or list(briefing.best[:5])
+    if texts := [text for candidate in worthy if (text := prompts.line_of(candidate, problem))]:
+        lines[-1] = texts[int(random.integers(len(texts)))]
+    return lines
 
 
 def _room_for_reply(symbols: list[str]) -> int:
     """In tokens. More inputs, and longer names, make longer formulas."""
     return min(96, 40 + sum(4 + len(symbol) // 2 for symbol in symbols))
-
-
-def opro_plan(open_sampler: Callable[[Host], Sampler]) -> SourcePlan:
-    start = partial(_start, open_sampler)
-    return SourcePlan("llm", start, SEED_ROUNDS, iterates=True, seeds_wanted=_SEEDS_WANTED)
-
-
-def _start(open_sampler: Callable[[Host], Sampler], host: Host) -> Opro:
-    return Opro(open_sampler(host))

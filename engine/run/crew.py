@@ -113,11 +113,16 @@ class SourceHand:
         self.activity = ""
         self.is_ready = False
         self.has_failed = False
+        self.is_unloaded = False
         self.round: Briefing | None = None
         self._deliver = deliver
         self._jobs = jobs
         self._problem: Problem | None = None
         self._crashes = 0
+
+    @property
+    def is_available(self) -> bool:
+        return not (self.has_failed or self.is_unloaded)
 
     @property
     def is_loading(self) -> bool:
@@ -173,3 +178,15 @@ def hire(plans: Sequence[SourcePlan], deliver: Deliver, jobs: int) -> list[Sourc
         for plan in plans
         for lane in range(jobs if plan.has_lanes else 1)
     ]
+
+
+def with_source(
+    hands: Sequence[SourceHand], plan: SourcePlan, deliver: Deliver, jobs: int
+) -> list[SourceHand]:
+    """With new hands for `plan`. Those that had its name are dismissed."""
+    for hand in hands:
+        if hand.plan.name == plan.name:
+            hand.dismiss(for_good=True)
+    kept = [hand for hand in hands if hand.plan.name != plan.name]
+    hired = hire([plan, *(hand.plan for hand in kept)], deliver, jobs)
+    return kept + [hand for hand in hired if hand.plan is plan]

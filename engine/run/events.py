@@ -8,7 +8,9 @@ from typing import Literal, TypeAlias
 from srtui.engine.aim import Aim
 from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
 from srtui.engine.formula.tree import variable_names
+from srtui.engine.opro.transcript import Transcript
 from srtui.engine.problem import Problem
+from srtui.engine.proposer import SourcePlan
 from srtui.engine.ranking import front
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.work import Work
@@ -28,6 +30,13 @@ class Snapshot:
     unavailable: frozenset[Source] = frozenset()
     can_go_on: bool = True  # whether any source has more to give
     fitting: str = ""  # why the fitter is not answering, if it has said
+    transcript: Transcript | None = None  # of the model's last round
+    model: str | None = None  # the last that was named and has loaded
+    unloaded: frozenset[Source] = frozenset()
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        return self.work.hints.get(self.work.aim.target, ())
 
     @property
     def verdicts(self) -> Mapping[str, Verdict]:
@@ -120,4 +129,36 @@ class Reply:
     yes: bool
 
 
-Command: TypeAlias = Judge | Undo | PauseOrGoOn | ChangeAim | Propose | TakeUp | Reply
+@dataclass(frozen=True)
+class Hint:
+    """All the hints for the target in hand, in place of those that it had."""
+
+    hints: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Enlist:
+    """Take on a source, in place of any of that name."""
+
+    plan: SourcePlan
+
+
+@dataclass(frozen=True)
+class UnloadOrReload:
+    """End a source's process, which frees its memory, or let it start again."""
+
+    source: Source
+
+
+Command: TypeAlias = (
+    Judge
+    | Undo
+    | PauseOrGoOn
+    | ChangeAim
+    | Propose
+    | TakeUp
+    | Reply
+    | Hint
+    | Enlist
+    | UnloadOrReload
+)

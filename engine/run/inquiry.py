@@ -9,11 +9,13 @@ from srtui.engine.problem import pose
 from srtui.engine.proposer import Briefing
 from srtui.engine.run.carrying import carried_over, turned_to, without
 from srtui.engine.run.events import Snapshot
+from srtui.engine.run.minutes import Minutes
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.engine.trajectory import CAPACITY, Trajectory
 
 _BRIEFED_OF_A_SOURCE = 30
 _HISTORY_POINTS = 200
+_MOST_TRIED = 50_000
 
 
 class Inquiry:
@@ -30,6 +32,8 @@ class Inquiry:
         self._progress = dict(study.progress)
         self.tried = study.tried
         self._history = list(study.history)
+        self.hints = work.hints.get(work.aim.target, ())
+        self.minutes = Minutes()
         self._tried: set[str] = set()
         # Only a model asks what was tried, and the keys take long to work out.
         self._unnoted: deque[Proposal] = deque(candidates, 2 * CAPACITY)
@@ -41,22 +45,27 @@ class Inquiry:
 
     def admit(self, proposal: Proposal) -> bool:
         """Whether it needs fitting. A skeleton with no starts does so only once."""
-        if proposal.source != "llm":
+        if proposal.source != "llm" or proposal.starts:
             self._unnoted.append(proposal)
             return True
         is_new = proposal.key not in self._tried_keys()
         self._tried.add(proposal.key)
+        self.minutes.note(proposal, "waiting" if is_new else "seen before")
         return is_new
 
     def _tried_keys(self) -> set[str]:
         self._tried.update(key_of(self.problem.canonical(p.skeleton)) for p in self._unnoted)
         self._unnoted.clear()
+        if len(self._tried) > _MOST_TRIED:  # each briefing carries them all
+            self._tried = {candidate.key for candidate in self.trajectory}
         return self._tried
 
-    def record_fit(self, candidate: Candidate | None) -> None:
+    def record_fit(self, proposal: Proposal, candidate: Candidate | None) -> None:
         self.tried += 1
         if candidate is None or not self._allows(candidate):
+            self.minutes.note(proposal, "breaks a limit" if candidate else "undefined on the data")
             return
+        self.minutes.note(proposal, "fitted")
         progress = self.progress(candidate.source)
         self._progress[candidate.source] = replace(progress, fitted=progress.fitted + 1)
         before = self.trajectory.answer()
@@ -113,6 +122,7 @@ class Inquiry:
             seeding=seeding,
             progress=progress,
             seed=(seed, rounds.seed_rounds, rounds.iterations),
+            hints=self.hints,
         )
 
     def snapshot(self) -> Snapshot:
@@ -128,8 +138,10 @@ class Inquiry:
             self._work,
             studies={**self._work.studies, aim: study},
             verdicts={**self._work.verdicts, aim.target: dict(trajectory.verdicts)},
+            hints={**self._work.hints, aim.target: self.hints},
         )
-        return Snapshot(work, self.problem, trajectory.shown(), trajectory.answer())
+        shown, transcript = trajectory.shown(), self.minutes.transcript
+        return Snapshot(work, self.problem, shown, trajectory.answer(), transcript=transcript)
 
     def _note_answer(self) -> None:
         if answer := self.trajectory.answer():

@@ -19,7 +19,7 @@ from srtui.engine.formula.tree import variable_names
 from srtui.engine.proposer import COMPILING, SourcePlan
 from srtui.engine.run import events, services
 from srtui.engine.run.budget import Budget
-from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand, hire
+from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand, hire, with_source
 from srtui.engine.run.events import Command, Event, Note, Snapshot, State
 from srtui.engine.run.inquiry import Inquiry
 from srtui.engine.run.process import Crashed, Process
@@ -48,8 +48,8 @@ class Run:
         self._inbox: SimpleQueue[tuple[Process | None, object]] = SimpleQueue()
         self._fitter = FitterHand(self._deliver)
         self._sources = hire(plans, self._deliver, jobs)
-        self._budget = budget
-        self._seed = seed
+        self._budget, self._seed, self._jobs = budget, seed, jobs
+        self._model: str | None = None
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._state: State = "running"
         self._withdrawn: WeakSet[Proposal] = WeakSet()  # perhaps before they were fitted
@@ -103,6 +103,8 @@ class Run:
                     self._hear_fitter(message)
                 elif hand := next((h for h in self._sources if h.process is sender), None):
                     self._hear_source(hand, message)
+                    if isinstance(message, services.Said):
+                        published = 0.0
         except Exception as error:
             # Whoever waits for the end of the run must hear of it, and can still save.
             self._emit(Note(f"The run failed: {first_line(error)}", is_problem=True))
@@ -133,6 +135,8 @@ class Run:
             ),
             can_go_on=self._state in ("running", "paused") or self._stint.has_live_source,
             fitting=self._fitter.activity,
+            model=self._model,
+            unloaded=frozenset(hand.plan.name for hand in self._sources if hand.is_unloaded),
         )
 
     def _publish(self) -> None:
@@ -236,6 +240,32 @@ class Run:
                 for hand in self._sources:
                     if hand.plan.name == source and hand.process:
                         hand.process.send(yes)
+            case events.Hint(hints) if hints != inquiry.hints:
+                self._undoings.append(partial(self._take_back_hint, inquiry.hints))
+                self._hint(hints)
+            case events.Enlist(plan):
+                self._sources = with_source(self._sources, plan, self._deliver, self._jobs)
+                self._go_on_afresh()
+            case events.UnloadOrReload(source):
+                for hand in (hand for hand in self._sources if hand.plan.name == source):
+                    hand.dismiss(for_good=False)
+                    hand.is_unloaded = not hand.is_unloaded
+                    if not hand.is_unloaded:
+                        self._go_on_afresh()
+
+    def _hint(self, hints: tuple[str, ...]) -> None:
+        self._inquiry.hints = hints
+        if any(hand.plan.name == "llm" and hand.is_available for hand in self._sources):
+            self._go_on_afresh()
+
+    def _take_back_hint(self, hints: tuple[str, ...]) -> bool:
+        self._inquiry.hints = hints
+        self._emit(Note("Took back the last change to the hints."))
+        return True
+
+    def _go_on_afresh(self) -> None:
+        """At the user's wish, and so past an exact fit too."""
+        self._go_on(stop_if_exact=self._stint.stops_if_exact and self._state != "exact")
 
     def _undo(self) -> None:
         while self._undoings:
@@ -288,7 +318,7 @@ class Run:
         elif self._state == "exhausted":
             self._emit(Note("No source has anything more to propose."))
         else:
-            self._go_on(stop_if_exact=self._stint.stops_if_exact and self._state != "exact")
+            self._go_on_afresh()
 
     # Workers' messages
 
@@ -299,7 +329,7 @@ class Run:
             case services.Assessed(self._inquiry.problem.revision, candidate):
                 proposal = self._fitter.take_answered()
                 if proposal not in self._withdrawn:
-                    self._inquiry.record_fit(candidate)
+                    self._inquiry.record_fit(proposal, candidate)
                     if proposal.source == "user":
                         self._explain(proposal, candidate)
             case Crashed(cause):
@@ -326,6 +356,9 @@ class Run:
                 self._emit(events.Question(name, question))
             case services.Ready(description):
                 hand.activity, hand.is_ready = description, True
+                self._model = hand.plan.model or self._model
+            case services.Said() if message.revision == revision:
+                self._inquiry.minutes.record(message.transcript)
             case services.Proposed() if message.revision == revision:
                 self._submit(message.proposal)
             case services.RoundOver() if hand.round:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.errors import SrtuiError
+from srtui.engine.opro.transcript import Transcript
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, SourcePlan
 
@@ -42,6 +43,12 @@ class Failed:
 class Proposed:
     revision: int
     proposal: Proposal
+
+
+@dataclass(frozen=True)
+class Said:
+    revision: int
+    transcript: Transcript
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,9 @@ def serve_proposals(plan: SourcePlan, line: "Line") -> None:
             elif isinstance(message, Briefing):
                 completed, fits = True, proposer.fits
                 for found in proposer.propose(problem, message):
-                    if found is not None:
+                    if isinstance(found, Transcript):
+                        line.send(Said(problem.revision, found))
+                    elif found is not None:
                         if not isinstance(found, Proposal):
                             found = Proposal(problem.canonical(found), plan.name)
                         line.send(Proposed(problem.revision, found))

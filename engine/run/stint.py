@@ -38,14 +38,14 @@ class Stint:
     @property
     def has_live_source(self) -> bool:
         able = (hand for hand in self._sources if not hand.plan.lack(self._inquiry.problem))
-        return any(hand.plan.iterates and not hand.has_failed for hand in able)
+        return any(hand.plan.iterates and hand.is_available for hand in able)
 
     def share_used(self, hand: SourceHand) -> float:
         return self._budget.share_used(self._inquiry.seconds - self._began, self._iterations(hand))
 
     def has_rounds_left(self, hand: SourceHand) -> bool:
         limit = self._budget.iterations
-        if hand.has_failed or hand.plan.lack(self._inquiry.problem):
+        if not hand.is_available or hand.plan.lack(self._inquiry.problem):
             return False
         if hand.is_seeding(self._inquiry.progress(hand.plan.name)):
             return True

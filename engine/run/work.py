@@ -34,6 +34,7 @@ class Work:
     aim: Aim  # the problem in hand
     studies: Mapping[Aim, Study] = field(default_factory=dict)
     verdicts: Mapping[str, Mapping[str, Verdict]] = field(default_factory=dict)  # by target, by key
+    hints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by target
 
     @property
     def study(self) -> Study:

@@ -7,11 +7,12 @@ lines with the largest go on. Lines share the work on their common beginning. A 
 its place to the next best, since a step costs nearly as much for one line as for a full batch.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from cachetools import LRUCache
 from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
@@ -23,17 +24,26 @@ Logits = NDArray[np.float32]  # [line, token]
 
 LONGEST_CONTEXT = 2048  # enough for any prompt of ours, and it bounds the memory of the cache
 MOST_LINES = 32
+# A step costs nearly as much for one line as for these, so a round may bring more than it must.
+USUAL_LINES = 16
+_READ_FOR_A_LINE = 16  # tokens of a prompt in one batch, for each line that a batch may hold
 _LAST_RESORT = 20.0  # nats
 
 
 class Network(Protocol):
-    """A model with a cache of one prompt, and of the lines that branch from it."""
+    """A model with a cache of one prompt, and of the lines that branch from it.
+
+    With no memory for a call it raises MemoryError, and its cache then holds nothing of use.
+    """
 
     description: str
+    is_on_gpu: bool
     context: int
+    sees: bool
     vocabulary: LLTokenizer
 
-    def encode(self, prompt: Prompt) -> list[int]: ...
+    def encode(self, prompt: Prompt) -> list[int]:
+        """A picture's tokens are negative, and differ from those of other pictures."""
 
     def prefill(self, kept: int, tokens: Sequence[int]) -> Logits:
         """Keep only the prompt's first `kept` tokens, and append `tokens`. One line is left."""
@@ -52,14 +62,14 @@ class _Line:
 
 
 class BeamSampler:
-    sees = False
-
-    def __init__(self, network: Network) -> None:
-        self.description = network.description
+    def __init__(self, network: Network, gpus: str = "GPU") -> None:
+        self.description = f"{network.description} on {gpus if network.is_on_gpu else 'CPU'}"
         self.context = network.context
+        self.sees = network.sees
         self._network = network
+        self._most_lines = MOST_LINES
         self._cached: list[int] = []
-        self._matcher: tuple[str, LLMatcher] | None = None
+        self._matchers: LRUCache[str, LLMatcher] = LRUCache(4)
 
     def count_tokens(self, prompt: Prompt) -> int:
         return len(self._network.encode(prompt))
@@ -67,10 +77,23 @@ class BeamSampler:
     def sample(
         self, prompt: Prompt, sampling: Sampling, is_wanted: Callable[[str], bool]
     ) -> Iterator[str | None]:
+        """Out of memory, as when a neighbour takes the GPU, it goes on with smaller batches."""
+        while True:
+            try:
+                yield from self._sample(prompt, sampling, is_wanted)
+                return
+            except MemoryError as error:
+                if self._most_lines == 1:
+                    raise SrtuiError("it has no memory left, even for one line") from error
+                self._most_lines, self._cached = min(self._most_lines, _width(sampling)) // 2, []
+
+    def _sample(
+        self, prompt: Prompt, sampling: Sampling, is_wanted: Callable[[str], bool]
+    ) -> Iterator[str | None]:
         random = np.random.default_rng(sampling.seed)
         vocabulary = self._network.vocabulary
         lines = [_Line(b"", b"", self._start_of(sampling.grammar), 0.0, 0.0)]
-        logits = self._read(self._network.encode(prompt))
+        logits = yield from self._read(self._network.encode(prompt))
         missing = sampling.count
         for _ in range(sampling.max_tokens):
             yield None
@@ -84,7 +107,7 @@ class BeamSampler:
             grown: list[_Line] = []
             parents, tokens = [], []
             for priority, log_probability, parent, token in sorted(children, reverse=True):
-                if len(grown) >= min(sampling.count, MOST_LINES):
+                if len(grown) >= min(_width(sampling), self._most_lines):
                     break
                 is_end = token == vocabulary.eos_token
                 text = lines[parent].text + (b"" if is_end else vocabulary.decode_bytes([token]))
@@ -106,20 +129,32 @@ class BeamSampler:
         yield from filter(is_wanted, (line.whole.decode().strip() for line in lines if line.whole))
 
     def _start_of(self, grammar: str) -> LLMatcher:
-        if self._matcher is None or self._matcher[0] != grammar:
+        if grammar not in self._matchers:
             matcher = LLMatcher(self._network.vocabulary, LLMatcher.grammar_from_lark(grammar))
             if matcher.is_error():
                 raise SrtuiError(f"the grammar was refused: {matcher.get_error().splitlines()[0]}")
-            self._matcher = grammar, matcher
-        return self._matcher[1].deep_copy()
+            self._matchers[grammar] = matcher
+        return self._matchers[grammar].deep_copy()
 
-    def _read(self, tokens: list[int]) -> Logits:
+    def _read(self, tokens: list[int]) -> Generator[None, None, Logits]:
         """Run only what differs from the last prompt, and always its last token."""
         pairs = enumerate(zip(self._cached, tokens[:-1], strict=False))
         shorter = min(len(self._cached), len(tokens) - 1)
         kept = next((place for place, (old, new) in pairs if old != new), shorter)
-        self._cached = tokens
-        return self._network.prefill(kept, tokens[kept:])
+        picture = [place for place, token in enumerate(tokens) if token < 0] or [-1]
+        if kept <= picture[-1]:  # it is read whole, or not at all
+            kept = min(kept, picture[0])
+        while True:
+            end = max(kept + _READ_FOR_A_LINE * self._most_lines, picture[-1] + 1)
+            logits = self._network.prefill(kept, tokens[kept:end])
+            self._cached, kept = tokens[:end], end
+            if end >= len(tokens):
+                return logits
+            yield
+
+
+def _width(sampling: Sampling) -> int:
+    return max(sampling.count, USUAL_LINES)
 
 
 def _children(

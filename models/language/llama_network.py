@@ -19,6 +19,7 @@ _PROMPT = 0  # the sequence that holds the prompt alone; lines use the numbers a
 _ROOM_FOR_LINES = 2048  # tokens, besides the prompt's
 _ALL_LAYERS = 0x7FFFFFFF
 _LOG_LEVEL_ERROR = 4
+_NO_ROOM = (1, -2)  # llama_decode found no cells in the cache, or no memory for its work
 _PART = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
 
 _errors: list[str] = []
@@ -39,18 +40,21 @@ def _failure(action: str) -> SrtuiError:
 class LlamaNetwork:
     """Each line is a sequence, and all of them share the prompt's cells in one cache."""
 
+    sees = False
+
     def __init__(self, path: Path, threads: int) -> None:
+        """It takes every GPU that llama.cpp can see."""
         _errors.clear()
         llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p(0))
         llama_cpp.llama_backend_init()
-        on_gpu = llama_cpp.llama_supports_gpu_offload()
+        self.is_on_gpu = bool(llama_cpp.llama_supports_gpu_offload())
         loading = llama_cpp.llama_model_default_params()
-        loading.n_gpu_layers = _ALL_LAYERS if on_gpu else 0
+        loading.n_gpu_layers = _ALL_LAYERS if self.is_on_gpu else 0
         first_part = path.with_name(_PART.sub(r"-00001-of-\1", path.name))
         model = llama_cpp.llama_model_load_from_file(os.fsencode(first_part), loading)
         if not model:
             raise _failure(f"load {path.name}")
-        self.description = f"{_PART.sub('', path.name)} on {'GPU' if on_gpu else 'CPU'}"
+        self.description = _PART.sub("", path.name)
         self.context = min(LONGEST_CONTEXT, llama_cpp.llama_model_n_ctx_train(model))
 
         settings = llama_cpp.llama_context_default_params()
@@ -59,9 +63,11 @@ class LlamaNetwork:
         settings.n_seq_max = 1 + 2 * MOST_LINES
         settings.kv_unified = True
         settings.n_threads = settings.n_threads_batch = threads
-        context = llama_cpp.llama_init_from_model(model, settings)
-        if not context:
-            raise _failure("make room for its cache")
+        # Its working memory is set aside now, for the largest batch.
+        while not (context := llama_cpp.llama_init_from_model(model, settings)):
+            if settings.n_ubatch <= settings.n_seq_max:
+                raise _failure("make room for its cache")
+            settings.n_ubatch //= 2
         vocab, memory = llama_cpp.llama_model_get_vocab(model), llama_cpp.llama_get_memory(context)
         assert vocab is not None and memory is not None
         self._context, self._vocab, self._memory = context, vocab, memory
@@ -125,7 +131,10 @@ class LlamaNetwork:
             batch.n_tokens = place + 1
         for place in range(batch.n_tokens):
             batch.logits[place] = place >= batch.n_tokens - outputs
-        if llama_cpp.llama_decode(self._context, batch) != 0:
+        status = llama_cpp.llama_decode(self._context, batch)
+        if status in _NO_ROOM:
+            raise MemoryError
+        if status != 0:
             raise _failure("run the model")
         shape = outputs, llama_cpp.llama_vocab_n_tokens(self._vocab)
         return np.ctypeslib.as_array(llama_cpp.llama_get_logits(self._context), shape).copy()

@@ -6,7 +6,13 @@ from typing import Any
 
 import llguidance.hf
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    DynamicCache,
+)
 
 from srtui.engine.opro.sampler import Prompt
 from srtui.models.language.decoding import LONGEST_CONTEXT, Logits
@@ -15,8 +21,10 @@ from srtui.models.language.decoding import LONGEST_CONTEXT, Logits
 _LARGEST_FOR_FLOAT32 = 4e9
 
 
-def free_gpu_bytes() -> int:
-    return torch.cuda.mem_get_info()[0] if torch.cuda.is_available() else 0
+def can_see(folder: Path) -> bool:
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    has_processor = any(folder.glob("*processor_config.json"))
+    return has_processor and type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
 
 
 class TransformersNetwork:
@@ -25,19 +33,25 @@ class TransformersNetwork:
     So the prompt's cache exists once, where a batch would hold a copy for each line.
     """
 
+    sees = False
+    _loader: Any = AutoModelForCausalLM
+
     def __init__(self, folder: Path, name: str) -> None:
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        """It takes every GPU that torch can see."""
+        gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
         tokenizer: Any = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         self._tokenizer = tokenizer
-        self._model: Any = AutoModelForCausalLM.from_pretrained(
+        self._model: Any = self._loader.from_pretrained(
             folder,
-            dtype=_precision(folder, self._device),
-            device_map=self._device,
+            dtype=_precision(folder, on_gpu=gpus > 0),
+            device_map=("cpu", "cuda", "auto")[min(gpus, 2)],
             trust_remote_code=False,
             use_safetensors=True,
         )
+        self._device = self._model.device
         config = self._model.config.get_text_config()
-        self.description = f"{name} on {self._device.type.upper()}"
+        self.description = name
+        self.is_on_gpu = gpus > 0
         self.context = min(LONGEST_CONTEXT, getattr(config, "max_position_embeddings", 1024))
         self.vocabulary = llguidance.hf.from_tokenizer(
             tokenizer, n_vocab=max(config.vocab_size, len(tokenizer)), slices=[]
@@ -55,12 +69,12 @@ class TransformersNetwork:
         )
         return list(self._tokenizer.encode(text + prompt.reply_start, add_special_tokens=False))
 
-    def prefill(self, kept: int, tokens: Sequence[int]) -> Logits:
+    def prefill(self, kept: int, tokens: Sequence[int], **picture: object) -> Logits:
         if surplus := self._cache.get_seq_length() - kept:
             self._cache.crop(-surplus)
         self._position = kept + len(tokens)
         self._sees = torch.ones(1, self._position, dtype=torch.bool)
-        return self._run(tokens, logits_to_keep=1)
+        return self._run(tokens, logits_to_keep=1, **picture)
 
     def extend(self, parents: Sequence[int], tokens: Sequence[int]) -> Logits:
         itself = torch.eye(len(tokens), dtype=torch.bool)
@@ -73,19 +87,23 @@ class TransformersNetwork:
         return self._run(tokens, attention_mask=mask, position_ids=positions)
 
     def _run(self, tokens: Sequence[int], **options: object) -> Logits:
-        with torch.inference_mode():
-            output = self._model(
-                torch.tensor([tokens], device=self._device),
-                cache=self._cache,
-                use_cache=True,
-                **options,
-            )
-        logits: Logits = output.logits[0].float().cpu().numpy()
+        try:
+            with torch.inference_mode():
+                output = self._model(
+                    input_ids=torch.tensor([tokens], device=self._device),
+                    cache=self._cache,
+                    use_cache=True,
+                    **options,
+                )
+                logits: Logits = output.logits[0].float().cpu().numpy()
+        except torch.OutOfMemoryError as error:
+            self._cache = DynamicCache()  # its layers now differ in length
+            raise MemoryError from error
         return logits
 
 
-def _precision(folder: Path, device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
+def _precision(folder: Path, on_gpu: bool) -> torch.dtype:
+    if on_gpu:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
     weights = sum(file.stat().st_size for file in folder.glob("*.safetensors"))

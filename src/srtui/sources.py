@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from srtui.engine.opro.optimiser import opro_plan
+from srtui.engine.opro.plan import opro_plan
 from srtui.engine.proposer import SourcePlan
 from srtui.engine.run.crew import model_threads
 from srtui.engine.search.plan import SEARCH

@@ -1,0 +1,1 @@
+"""The tables of the OPRO paper, and the controls that it lacks."""
