@@ -23,7 +23,7 @@ _DROPPED = 0.05
 
 
 def trimmed_r2(predicted, observed):
-    """The paper's: without the worst 5% of predictions. It has no floor, but for undefined ones."""
+    """The paper's: without the worst 5% of predictions. Undefined ones score 0."""
     with np.errstate(all="ignore"):
         misses = np.nan_to_num((predicted - observed) ** 2, nan=np.inf, posinf=np.inf)
         kept = np.argsort(misses)[: len(misses) - int(_DROPPED * len(misses))]
@@ -63,7 +63,7 @@ class Runner:
             self._run.stop()
 
     def _to_end(self, source, plan, work, iterations, seed):
-        """The last snapshot, and the seconds that it took, with any loading."""
+        """The last snapshot, the keys of each round's new lines, and the seconds, with loading."""
         budget, began = Budget(iterations=iterations), time.perf_counter()
         if source != self._source:
             self.stop()
@@ -74,7 +74,7 @@ class Runner:
             self._run.start(self._events.put)
         else:
             self._run.send(events.TakeUp(work, budget, seed))
-        rounds = {}
+        written, last = [], None
         while True:
             match event := self._events.get():
                 case events.Note(text, is_problem=True):
@@ -82,23 +82,33 @@ class Runner:
                 case events.Question(source):
                     self._run.send(events.Reply(source, True))
                 case events.Snapshot() if event.work.table is work.table:
-                    if said := event.transcript:
-                        rounds[said.prompt] = sum(bool(answer.key) for answer in said.answers)
+                    if (said := event.transcript) and said.prompt is not last:
+                        written.append({answer.key for answer in said.answers if answer.key})
+                        last = said.prompt
                     if event.has_ended:
-                        lines = float(np.mean(list(rounds.values()))) if rounds else None
-                        return event, {"seconds": time.perf_counter() - began, "lines": lines}
+                        return event, written, time.perf_counter() - began
 
 
-def scores(snapshot, law, seed):
+def scores(law, seed, snapshot, written, seconds):
+    """Of the answer, and of the best line as it was written, with no blending of terms."""
     names = (sympy.Symbol(column.symbol) for column in snapshot.problem.inputs)
-    formula = to_sympy(snapshot.answer.formula).xreplace(dict(zip(names, law.symbols, strict=True)))
-    progress = snapshot.work.study.progress["llm"]
+    renaming, keys = dict(zip(names, law.symbols, strict=True)), set().union(*written)
+    line = next((c for c in snapshot.shown if c.key in keys), snapshot.answer)
+    answer, line = (to_sympy(c.formula).xreplace(renaming) for c in (snapshot.answer, line))
     x, y = law.test_rows(seed)
-    with np.errstate(all="ignore"):
-        predicted = sympy.lambdify(law.symbols, formula, ["scipy", "numpy"])(*x.T)
+
+    def r2(formula):
+        with np.errstate(all="ignore"):
+            predicted = sympy.lambdify(law.symbols, formula, ["scipy", "numpy"])(*x.T)
+        return trimmed_r2(np.broadcast_to(predicted, y.shape), y)
+
     return {
-        "r2": trimmed_r2(np.broadcast_to(predicted, y.shape), y),
-        "is_law": bool(is_law(formula, law, seed)),
-        "rounds": progress.seed_rounds + progress.iterations,
+        "r2": r2(answer),
+        "line_r2": r2(line),
+        "is_law": bool(is_law(answer, law, seed)),
+        "line_is_law": bool(is_law(line, law, seed)),
+        "rounds": len(written),
+        "lines": sum(map(len, written)),
+        "seconds": round(seconds, 1),
         "answer": snapshot.answer.text,
     }

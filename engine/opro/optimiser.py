@@ -1,7 +1,7 @@
 """Optimisation by prompting (Merler, Dainese and Haitsiukevich, 2024), as a source of skeletons."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, Found
 
 _EXAMPLES = 2
-_ROUNDS_BETWEEN_RECALLS = 4
+_FIRST_RECALLS, _ROUNDS_BETWEEN_RECALLS = 3, 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Opro:
         self._sampler, self._tuning = sampler, tuning
         self._blender: Blender | None = None
         self._hints: tuple[str, ...] = ()
+        self._rounds = 0  # since the problem or the hints changed
         self._drawn: tuple[tuple[Problem, str | None], tuple[bytes, str]] | None = None
 
     @property
@@ -45,7 +46,9 @@ class Opro:
     def propose(self, problem: Problem, briefing: Briefing) -> Iterator[Found]:
         random, tuning = np.random.default_rng(briefing.seed), self._tuning
         if self._blender is None or self._blender.problem is not problem:
-            self._blender = Blender(problem, briefing)
+            self._blender, self._rounds = Blender(problem, briefing), 0
+        if briefing.hints != self._hints:
+            self._hints, self._rounds = briefing.hints, 0
         blender, request = self._blender, self._fitting_request(problem.sample, briefing, random)
         temperature = tuning.temperature_at(0.0 if briefing.seeding else briefing.progress)
         sampling = Sampling(
@@ -67,7 +70,7 @@ class Opro:
             blends += [Answer(blend.form, "waiting", blend.key)] if blend else []
             yield blend
         self.fits += blender.bench.fits - counted
-        self._hints = briefing.hints
+        self._rounds += 1
         answers = tuple(ledger.answers)
         yield Transcript(request.prompt, briefing.seeding, temperature, answers, tuple(blends))
 
@@ -77,9 +80,12 @@ class Opro:
         """The fullest that the context holds."""
         functions = problem.aim.limits.functions
         picture, caption = self._picture(problem, briefing)
+        if recalls := self._recalls(problem, briefing):
+            briefing = replace(briefing, seeding=True)
         for extent in prompts.extents(problem, self._tuning, random):
             symbols = [column.symbol for column in extent.inputs]
-            if self._recalls(problem, briefing):
+            if recalls:
+                extent = replace(extent, points=0)  # among rows, a small model forgets what it knew
                 letters = prompts.letters_for(problem, extent)
                 examples, aliases = [], {letters[symbol]: symbol for symbol in symbols}
                 grammar = textbook_grammar(list(aliases | {s: s for s in symbols}), functions)
@@ -96,8 +102,7 @@ class Opro:
 
     def _recalls(self, problem: Problem, briefing: Briefing) -> bool:
         """Whether this round asks for a known law, and not for variations on examples."""
-        period = 2 if briefing.seeding else _ROUNDS_BETWEEN_RECALLS
-        is_due = briefing.round % period == 0 or briefing.hints != self._hints
+        is_due = self._rounds < _FIRST_RECALLS or self._rounds % _ROUNDS_BETWEEN_RECALLS == 0
         return is_due and prompts.has_words(problem, briefing.hints)
 
     def _picture(self, problem: Problem, briefing: Briefing) -> tuple[bytes | None, str | None]:

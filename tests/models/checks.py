@@ -1,5 +1,12 @@
 import numpy as np
 
+from tests.support import briefing_of
+
+
+def transcript_of(opro, problem, **briefing):
+    *_, transcript = opro.propose(problem, briefing_of(**briefing))
+    return transcript
+
 
 def assert_branches_match_whole_lines(network, prompt, correlation):
     """Lines grown in a batch get the logits that each would get alone."""

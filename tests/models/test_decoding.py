@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from llguidance import LLTokenizer, TokenizerWrapper
 
+from srtui.engine.errors import SrtuiError
 from srtui.engine.opro.sampler import Prompt, Sampling
 from srtui.models.language.decoding import BeamSampler
 
@@ -19,7 +20,7 @@ class Letters:
 class Coin:
     """Writes a three times as often as b."""
 
-    description, context = "coin", 100
+    description, context, sees, is_on_gpu = "coin", 100, False, False
     vocabulary = LLTokenizer(TokenizerWrapper(Letters()), slices=[])
     logits = np.log([[3, 1, 1, 1]], dtype=np.float32)
 
@@ -66,3 +67,21 @@ def test_only_the_changed_end_of_a_prompt_is_run_again():
     for text in ("data, one", "data, two", "data, two"):
         draw(sampler, text)
     assert coin.prefills == [(0, b"data, one"), (6, b"two"), (8, b"o")]
+
+
+class Cramped(Coin):
+    def __init__(self, room):
+        super().__init__()
+        self.room = room
+
+    def extend(self, parents, tokens):
+        if len(tokens) > self.room:
+            raise MemoryError
+        return super().extend(parents, tokens)
+
+
+def test_out_of_memory_the_batch_shrinks_and_the_prompt_is_read_again():
+    lines = draw(BeamSampler(coin := Cramped(room=3)), "data", count=4)
+    assert len(lines) == 2 and {kept for kept, _ in coin.prefills} == {0}
+    with pytest.raises(SrtuiError, match="no memory left"):
+        draw(BeamSampler(Cramped(room=0)))

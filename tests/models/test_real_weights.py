@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from srtui.engine.formula.canonical import key_of
-from srtui.engine.formula.tree import variable_names
-from srtui.engine.opro.optimiser import SAMPLES, Opro
+from srtui.engine.opro.optimiser import Opro
 from srtui.engine.opro.sampler import Prompt
+from srtui.engine.opro.tuning import PAPER
 from srtui.models.language.decoding import BeamSampler
 from srtui.models.language.llama_network import LlamaNetwork
 from srtui.models.language.transformers_network import TransformersNetwork
-from tests.models.checks import assert_branches_match_whole_lines
-from tests.support import briefing_of, noisy_power_law, problem_of
+from tests.models.checks import assert_branches_match_whole_lines, transcript_of
+from tests.support import noisy_power_law, problem_of
 
 PROMPT = Prompt("What is the capital of France?", "The capital of France is")
 
@@ -50,19 +49,27 @@ def test_rounds_give_new_skeletons_and_repeat_with_their_seed(network):
     problem = problem_of(noisy_power_law(rows=10))
 
     def keys(opro, **briefing):
-        skeletons = filter(None, opro.propose(problem, briefing_of(seeding=True, **briefing)))
-        return [key_of(problem.canonical(skeleton)) for skeleton in skeletons]
+        answers = transcript_of(opro, problem, seeding=True, **briefing).answers
+        return [answer.key for answer in answers if answer.key]
 
     opro = Opro(BeamSampler(network))
     first = keys(opro)
     second = keys(opro, tried=frozenset(first))
-    assert len(set(first + second)) == len(first + second) >= 1.5 * SAMPLES
+    assert len(set(first + second)) == len(first + second) >= 2 * PAPER.samples
     assert keys(Opro(BeamSampler(network))) == first
 
 
 def test_the_grammar_takes_any_column_names(network):
     random = np.random.default_rng(0)
     problem = problem_of({name: random.uniform(1, 2, 8) for name in ("c", "Δt", "co", "温度", "y")})
-    skeletons = list(filter(None, Opro(BeamSampler(network)).propose(problem, briefing_of())))
-    used = set().union(*map(variable_names, skeletons))
-    assert len(skeletons) >= SAMPLES / 2 and len(used) > 1
+    keys = [a.key for a in transcript_of(Opro(BeamSampler(network)), problem).answers if a.key]
+    assert (
+        len(keys) >= PAPER.samples and sum(name in " ".join(keys) for name in problem.columns) > 1
+    )
+
+
+def test_it_recalls_laws_under_the_textbook_grammar(network):
+    problem = problem_of({"time (s)": [1, 2, 3, 4], "distance fallen (m)": [5, 20, 44, 79]})
+    said = transcript_of(Opro(BeamSampler(network)), problem)
+    assert "well-known" in said.prompt.reply_start
+    assert sum("time" in (answer.key or "") for answer in said.answers) >= PAPER.samples - 1
