@@ -92,17 +92,28 @@ def example_line(
     def pick(choices: Sequence[str]) -> str:
         return choices[int(random.integers(len(choices)))]
 
+    def power() -> str:
+        symbol = pick(symbols)
+        others = [other for other in symbols if other != symbol] or [constant]
+        return f"{symbol}**{pick([constant, constant, '2', '2', '3', '4', pick(others)])}"
+
+    def part() -> str:
+        symbol = pick(symbols)
+        return pick([symbol, symbol, power(), f"{symbol}*{pick(symbols)}"])
+
     def factor() -> str:
         symbol = pick(symbols)
         # The table lists its everyday functions first.
-        function = functions[int(len(functions) * random.random() ** 3)] if functions else ""
+        function = functions[int(len(functions) * random.random() ** 2)] if functions else ""
         return pick(
             [
                 symbol,
-                f"{symbol}**{pick([constant, constant, '2', '3'])}",
-                f"({symbol} + {constant})",
+                power(),
+                power(),
+                f"({part()} + {constant})",
                 f"{function}({symbol})",
-                f"{function}({constant}*{symbol})",
+                f"{function}({constant}*{part()})",
+                f"{function}({constant}*{part()} + {constant})",
             ]
         )
 

@@ -17,7 +17,7 @@ WAVE, LINE = (problem_of({"x": X, "y": y}) for y in (np.sin(X), 2 * X + 1))
 
 @pytest.fixture(scope="module")
 def sampler():
-    return ModelChoice("HuggingFaceTB/SmolVLM-256M-Instruct", threads=2).open(RecordingHost())
+    return ModelChoice("HuggingFaceTB/SmolVLM-256M-Instruct", threads=1).open(RecordingHost())
 
 
 def logits_for(sampler, picture):
