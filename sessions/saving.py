@@ -14,7 +14,6 @@ from srtui.sessions.data_copy import needs_copy
 from srtui.sessions.data_records import DataRecord, data_record
 from srtui.sessions.loading import Session
 from srtui.sessions.store import Store
-from srtui.sessions.unfitted import Unfitted
 
 SECONDS_BETWEEN_SAVES = 2.5
 
@@ -32,11 +31,10 @@ class Saver:
     def __init__(self, store: Store, session: Session, last_model: str | None) -> None:
         """`last_model` stays the session's model if the one that replaces it does not load."""
         self.store = store
-        self.unfitted = Unfitted()
         self._session, self._last_model = session, last_model
         self._tell: Callable[[Note | Standing], None] = lambda _: None
         self._latest: Snapshot | None = None
-        self._saved: tuple[object, ...] | None = None
+        self._saved: Snapshot | None = None
         self._failure: str | None = None
         self._saving = threading.RLock()
         self._noting = threading.Lock()
@@ -53,7 +51,6 @@ class Saver:
 
     def hear(self, event: Event) -> None:
         """Call this before the event is shown."""
-        self.unfitted.hear(event)
         if isinstance(event, Judged):
             self._note(event)
         elif isinstance(event, Snapshot):
@@ -106,12 +103,12 @@ class Saver:
         """Save for the last time, in the user's own folder if need be. Return whether it exists."""
         try:
             try:
-                self._save()
+                self._save(is_last=True)
             except OSError as error:
                 failure = f"cannot save to {self.store.path}: {error.strerror}"
                 try:
                     self.move(shelf.new_path(self._session.work.table))
-                    self._save()
+                    self._save(is_last=True)
                 except (OSError, SrtuiError):
                     raise SrtuiError(failure) from error
         finally:
@@ -142,17 +139,18 @@ class Saver:
     def _data(self) -> DataRecord:
         return data_record(self._session.work.table, self._session.data_path)
 
-    def _save(self) -> None:
+    def _save(self, is_last: bool = False) -> None:
         with self._saving:
-            snapshot, typed = self._latest, self.unfitted.formulas
-            if snapshot is None or self._is_closing or self._saved == (snapshot, typed):
+            snapshot = self._latest
+            if snapshot is None or self._is_closing or snapshot is self._saved:
                 return
-            if not (typed or any(study.candidates for study in snapshot.work.studies.values())):
+            has_fits = any(study.candidates for study in snapshot.work.studies.values())
+            if not (has_fits or self._saved or (is_last and snapshot.unfitted)):
                 return
             self.store.write(self._content(snapshot))
             if self._saved is None:
                 shelf.remember(self.store.path, snapshot.work.table)
-            self._saved = snapshot, typed
+            self._saved = snapshot
             with self._noting:
                 latest = self._latest or snapshot
                 if not self._is_verdict_owed and latest.work.verdicts == snapshot.work.verdicts:
@@ -189,7 +187,7 @@ class Saver:
             settings=settings,
             problem=records.aim_record(work.aim),
             studies=records.study_records(work),
-            unfitted=list(map(records.formula_record, self.unfitted.formulas)),
+            unfitted=list(map(records.formula_record, snapshot.unfitted)),
             data=self._data,
             data_stamp=self._session.data_stamp,
         )

@@ -92,7 +92,8 @@ def _export(desk: Desk, snapshot: Snapshot, candidate: Candidate, format: str) -
     def made() -> tuple[str | bytes, str]:
         from srtui.sessions.exports.exporter import export, remark_on
 
-        return export(snapshot, candidate, format), remark_on(snapshot, candidate, format)
+        content = export(snapshot, candidate, format, desk.standing and desk.standing.path)
+        return content, remark_on(snapshot, candidate, format)
 
     def save(is_wanted: bool | None = True) -> None:
         if is_wanted:

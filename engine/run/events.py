@@ -33,6 +33,7 @@ class Snapshot:
     transcript: Transcript | None = None  # of the model's last round
     model: str | None = None  # the last that was named and has loaded
     unloaded: frozenset[Source] = frozenset()
+    unfitted: tuple[Proposal, ...] = ()  # that the user typed, and the fitter has yet to answer
 
     @property
     def hints(self) -> tuple[str, ...]:

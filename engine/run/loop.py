@@ -135,6 +135,9 @@ class Run:
             ),
             can_go_on=self._state in ("running", "paused") or self._stint.has_live_source,
             fitting=self._fitter.activity,
+            unfitted=tuple(
+                p for p in self._fitter.waiting_from("user") if p not in self._withdrawn
+            ),
             model=self._model,
             unloaded=frozenset(hand.plan.name for hand in self._sources if hand.is_unloaded),
         )

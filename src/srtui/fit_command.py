@@ -47,7 +47,7 @@ def run_fit(options: Options) -> None:
         if isinstance(event, Note):
             _say(event.text)
         elif isinstance(event, Question):
-            job.send(Reply(event.source, options.yes or _ask(event.text)))
+            job.run.send(Reply(event.source, options.yes or _ask(event.text)))
         elif isinstance(event, Standing):
             failure = f"Cannot save to {event.path}: {event.failure}. The run goes on."
             _say(failure if event.failure else f"Saving to {event.path}.")

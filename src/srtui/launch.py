@@ -93,7 +93,7 @@ class Launch:
         if self._is_busy:
             self._listener(Note("Nothing was changed: wait for the step in hand.", is_problem=True))
         elif self.job:
-            self.job.send(command)
+            self.job.run.send(command)
         else:
             text = "Nothing was changed: this session is only watched. Press T to take it over."
             self._listener(Note(text, is_problem=True))

@@ -13,7 +13,7 @@ from srtui.engine.problem import pose
 from srtui.engine.proposer import SourcePlan
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.consent import asking_first
-from srtui.engine.run.events import Command, Event, Note, Propose, Snapshot
+from srtui.engine.run.events import Event, Note, Snapshot
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
 from srtui.engine.user_formula import user_proposal
@@ -77,18 +77,11 @@ class Job:
 
         if _is_local(self._named_model):
             shelf.trust(str(self._named_model))
-        for formula in self.formulas:
-            self._saver.unfitted.add(formula, self.run.latest.work.aim.target)
         for note in self._notes:
             listener(Note(note, is_problem=True))
         self._saver.store.on_request = hand_over
         self._saver.start(listener)
         self.run.start(hear)
-
-    def send(self, command: Command) -> None:
-        if isinstance(command, Propose):
-            self._saver.unfitted.add(command.proposal, self.run.latest.work.aim.target)
-        self.run.send(command)
 
     def save_as(self, path: Path) -> None:
         self._saver.move(path)

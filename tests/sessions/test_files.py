@@ -93,7 +93,7 @@ def test_a_failed_save_is_told_and_keeps_the_last_good_file(begin, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full_disk)
     job.run.send(events.Judge("?*x", "accepted", 0))
-    watcher.until(lambda note: "No space left" in note.text, events.Note)
+    watcher.until(lambda standing: "No space left" in standing.failure, saving.Standing)
     with pytest.raises(SrtuiError, match="cannot save"):
         job.finish()
     assert load_session(job.path).work.verdicts == {"y": {"?*x": "accepted"}}
