@@ -116,7 +116,7 @@ class Lock:
                     os.close(request)
                     return False
             _remove(folder, self._path)
-            if os.listdir(folder):
+            if os.listdir(folder):  # noqa: PTH208 (a descriptor)
                 raise FileExistsError(errno.EEXIST, f"{self._path.name} is in the way")
         return True
 

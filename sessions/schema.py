@@ -143,7 +143,7 @@ class SessionRecord(Overview):
     settings: Settings
     problem: AimRecord
     studies: list[StudyRecord]
-    unfitted: list[FormulaRecord] = []
+    unfitted: list[FormulaRecord] = Field(default_factory=list)
     data: DataRecord
     data_stamp: tuple[int, int] | None = None  # the original's size, and its time in nanoseconds
 

@@ -72,7 +72,9 @@ def test_reads_formulas_as_people_write_them(written, meant):
         ("x.real", "unexpected '.'"),
         ("1e999", "too large"),
         ("(" * 100 + "x" + ")" * 100, "limit of 40 levels"),
-        ("x+" * 100_000, "limit of 500 symbols"),
+        ("x+" * 1000, "limit of 500 symbols"),
+        ("x" * 100_000, "limit of 10,000 characters"),
+        ("x+" * 101 + "x", "limit of 100 operations in a row"),
     ],
     ids=lambda value: value[:20],
 )

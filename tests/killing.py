@@ -1,0 +1,125 @@
+"""Judge candidates in the real app, end it at a given moment, and see what its file has kept."""
+
+import os
+import re
+import signal
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pexpect
+import psutil
+
+from srtui.engine.errors import SrtuiError
+from srtui.sessions.loading import load_session
+from tests.support import PATIENCE, is_alive
+from tests.terminal import Terminal
+
+
+def _hang_up(terminal):
+    with open(os.devnull) as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), terminal.process.child_fd)  # which closes the terminal
+
+
+BLOWS = {
+    "hang-up": _hang_up,
+    "SIGTERM": lambda terminal: terminal.process.kill(signal.SIGTERM),
+    "Ctrl-C": lambda terminal: terminal.press("\x03"),
+    "kill -9": lambda terminal: terminal.process.kill(signal.SIGKILL),
+}
+_VERDICT = re.compile(r"^ ?(Accepted|Rejected|Cleared the verdict on) (.*?) *$", re.MULTILINE)
+_CURSOR = re.compile(r"▸..(.*?)  .*?(✓ yes|✗ no)? *$", re.MULTILINE)
+_TRIED = re.compile(r"([\d,]+) tried")
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    fault: str  # why the file does not open, if it should
+    verdicts_shown: int
+    verdicts_lost: list[str]
+    seconds_lost: float  # since the screen first counted a formula that the file does not
+    seconds_to_end: float
+    workers: int
+    seconds_outlived: float  # by the last worker
+
+
+def shape_of(text):
+    """A later fit may change a candidate's constants."""
+    return re.sub(r"[\d.]+(e[-+]\d+)?", "#", text).replace(" - ", " + ").replace("-", "")
+
+
+class _Onlooker:
+    """Presses keys as fast as the screen answers, and notes what the screen has said."""
+
+    def __init__(self, terminal, random):
+        self._terminal, self._random = terminal, random
+        self.verdicts, self.counts = {}, {}
+        self._acted_on = None
+
+    def look(self, seconds):
+        has_output = self._terminal.read(seconds)
+        text = self._terminal.text if has_output else ""
+        if said := _VERDICT.search(text):
+            self.verdicts[shape_of(said[2])] = said[1].lower()
+        if tried := _TRIED.search(text):
+            self.counts.setdefault(int(tried[1].replace(",", "")), time.monotonic())
+        return text
+
+    def act(self, text):
+        """Judge the row under the cursor or, if it has a verdict, move on."""
+        if (row := _CURSOR.search(text)) and (shape_of(row[1]), row[2]) != self._acted_on:
+            is_first, self._acted_on = self._acted_on is None, (shape_of(row[1]), row[2])
+            self._terminal.press("j" if row[2] or is_first else self._random.choice(["a", "r"]))
+
+
+def kill(data, session, blow, is_time, random):
+    """`is_time` is asked again and again, with the seconds gone and the verdicts shown."""
+    options = "--sources", "search", "--jobs", 1, "--time", 1e6, "--session", session
+    with Terminal(data, *options, columns=120, lines=30) as terminal:
+        began, onlooker = time.monotonic(), _Onlooker(terminal, random)
+        app = psutil.Process(terminal.process.pid)
+        while not is_time(time.monotonic() - began, len(onlooker.verdicts)):
+            assert time.monotonic() < began + PATIENCE, terminal.text
+            onlooker.act(onlooker.look(0.01))
+        workers = app.children(recursive=True)
+        BLOWS[blow](terminal)
+        struck = time.monotonic()
+        with suppress(pexpect.EOF):  # what was already on its way counts as shown
+            while blow != "hang-up" and time.monotonic() < struck + PATIENCE:
+                onlooker.look(0.01)
+        ended = _when_gone([app])
+        outlived = _when_gone(workers) - ended
+    shown = {shape: said for shape, said in onlooker.verdicts.items() if " " not in said}
+    fault, kept, tried = _kept(session, must_exist=bool(shown))
+    unsaved = [when for count, when in onlooker.counts.items() if count > tried]
+    lost = [
+        f"{verdict} {shape}"
+        for shape, verdict in shown.items()
+        if not any(v == verdict and _is_shown_as(s, shape) for s, v in kept)
+    ]
+    seconds_lost = struck - min([struck, *unsaved])
+    return Aftermath(fault, len(shown), lost, seconds_lost, ended - struck, len(workers), outlived)
+
+
+def _is_shown_as(shape, line):
+    """A long line is cut, perhaps inside a number."""
+    return shape.startswith(line[:-5]) if line.endswith("…") else shape == line
+
+
+def _when_gone(processes):
+    deadline = time.monotonic() + PATIENCE
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.005)
+    return time.monotonic()
+
+
+def _kept(session, must_exist):
+    if not (must_exist or session.exists()):
+        return "", [], 0
+    try:
+        work = load_session(session).work
+    except SrtuiError as error:
+        return str(error), [], 0
+    verdicts = work.verdicts[work.aim.target]
+    judged = [c for c in work.study.candidates if c.key in verdicts]
+    return "", [(shape_of(c.text), verdicts[c.key]) for c in judged], work.study.tried
