@@ -1,0 +1,102 @@
+"""What goes to a server as a grammar, and what comes back as text."""
+
+import llguidance
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from llguidance.gbnf_to_lark import gbnf_to_lark
+
+from srtui.engine.opro.grammar import example_line, formula_grammar
+from srtui.models.language.gbnf import to_gbnf, words_in
+from srtui.models.language.replies import Reply, formula_in
+
+SYMBOLS = ["x", "x1", "Δt", "mass"]
+GRAMMAR = formula_grammar(SYMBOLS, "c")
+NAMES = words_in(GRAMMAR)
+
+
+def examples():
+    random = np.random.default_rng(0)
+    return [example_line(SYMBOLS, "c", random) for _ in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("line", "formula"),
+    [
+        ("f1(x) = c*x^2 + c", "c*x^2 + c"),
+        ("3. **Power law**: `y = c*x**c`.", "c*x**c"),
+        ("- **y = c*x**2** (quadratic)", "c*x**2"),
+        ("**y** = c*mass + c, where c is a constant", "c*mass + c"),
+        ("y = c*x + k where k = 2", "c*x + k"),
+        ("y = c*x - a straight line", "c*x"),
+        ("y = c/x - Hyperbolic", "c/x"),
+        ("y = V_max*x - Vmax", "V_max*x - Vmax"),
+        ("y = c*x (a linear model)", "c*x"),
+        ("y = f(x) = c*np.exp(-x/tau)  # decay", "c*exp(-x/tau)"),
+        ("error 0.3: y = c * (x + c)", "c * (x + c)"),
+        ("| 1 | y = c*x | good |", "c*x"),
+        ('  "y = c*x",', "c*x"),
+        ("2) c*sin(x) + c", "c*sin(x) + c"),
+        ("y = ax^2 + 2x + c(x + 1)(x - 1) + 1e-3", "a*x^2 + 2*x + c*(x + 1)*(x - 1) + 1e-3"),
+        (r"1. \( y = c_{1} \cdot e^{-k x_1} \) decays", "c_1 * e^(-k*x1)"),
+        (r"$$y = \frac{c x}{c + \sqrt{x}}$$", "((c*x)/(c + sqrt(x)))"),
+        (r"\[ y = c \sin\left(\omega x\right) \]", "c*sin( omega*x)"),
+        ("y = c*x²", "c*x²"),
+        ("y = c*erf(x", "c*erf(x"),
+        ("Here are some formulas (with c for constants):", None),
+        ("where c = 2.5 and R^2 = 0.99", None),
+        ("x - the input", None),
+        ("```python", None),
+        ("y = ...", None),
+        ("y = " + "x + " * 300 + "x", None),
+    ],
+)
+def test_the_formula_is_picked_out_of_a_line(line, formula):
+    assert formula_in(line, NAMES) == formula
+
+
+def test_a_line_of_the_grammar_comes_through_unchanged():
+    assert [formula_in(f"y = {line}", NAMES) for line in examples()] == examples()
+
+
+@given(st.lists(st.sampled_from([*"xc1 =*^-+/(){}\\.`", "sin", r"\frac", "\x1b", "Δt", "²"])))
+def test_any_line_gives_printable_text_or_nothing(pieces):
+    assert (formula_in("".join(pieces), NAMES) or "").isprintable()
+
+
+@pytest.mark.parametrize("step", [1, 7, 10**5])
+def test_thought_is_skipped_however_the_reply_is_cut(step):
+    text = f"<think>y = c\n{'so ' * 900}</think>{' ' * 2500}\ny = c*x\n[THINK]\ny = x\n"
+    reply, starts = Reply(NAMES), range(0, len(text), step)
+    assert [found for at in starts for found in reply.add(text[at : at + step])] == ["c*x"]
+
+
+def accepts(lark, lines):
+    matcher = llguidance.LLMatcher(llguidance.LLTokenizer("byte"), lark, log_level=0)
+    assert not matcher.is_error(), matcher.get_error()
+    tries = ((matcher.deep_copy(), list(line.encode())) for line in lines)
+    return [copy.consume_tokens(tokens) and copy.is_accepting() for copy, tokens in tries]
+
+
+@pytest.mark.parametrize(
+    ("lark", "lines"),
+    [
+        (GRAMMAR, [f" {line[:end]}" for line in examples() for end in (None, 9, -1)]),
+        (
+            'start: A_B\nA_B: /(?:a\\.|\\d){1,2}[x-z]/ // why\n  | "q:\\"" ""',
+            ["a.1x", "7z", 'q:"', "ab1x", "111x", "x"],
+        ),
+    ],
+    ids=["formulas", "syntax"],
+)
+def test_gbnf_takes_the_same_lines_as_lark(lark, lines):
+    verdicts = accepts(lark, lines)
+    gbnf = "root ::= start\n" + to_gbnf(lark)
+    assert accepts(gbnf_to_lark(gbnf.replace("start", "first")), lines) == verdicts
+    assert set(verdicts) == {True, False}
+
+
+def test_lark_that_has_no_gbnf_is_not_passed_on():
+    with pytest.raises(ValueError, match="no GBNF"):
+        to_gbnf("start: /a.b/")
