@@ -4,6 +4,7 @@ Its name follows from its content, so all the sessions on one table in a folder 
 """
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import BinaryIO
@@ -11,6 +12,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
+from srtui.engine.arrays import Floats
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.sessions.data_records import DataRecord, embedded_table
@@ -42,18 +44,30 @@ def write_copy(file: BinaryIO, table: Table, data: DataRecord) -> None:
         file.write(np.ascontiguousarray(table.columns[place].values, _NUMBERS).data)
 
 
+def _copied_rows(session: Path, data: DataRecord) -> dict[int, Floats] | None:
+    """By each column's place. They are mapped, and not yet read."""
+    path, places = copy_path(session, data), _copied_places(data)
+    with suppress(OSError, ValueError, OverflowError, TokenError):
+        if stamp_of(path):
+            block = npy.open_memmap(path, "r")  # which never unpickles, nor outgrows the file
+            if (block.dtype, block.shape) == (_NUMBERS, (len(places), data.rows)):
+                return dict(zip(places, block, strict=True))
+    return None
+
+
+def has_copy(session: Path, table: Table, data: DataRecord) -> bool:
+    rows = _copied_rows(session, data)
+    return rows is not None and all(
+        np.array_equal(row, table.columns[place].values, equal_nan=True)
+        for place, row in rows.items()
+    )
+
+
 def copied_table(session: Path, data: DataRecord) -> Table | None:
     """None if there is no copy, or it is not of this data."""
-    path, places = copy_path(session, data), _copied_places(data)
-    if not stamp_of(path):
-        return None
-    try:
-        block = npy.open_memmap(path, "r")  # which never unpickles, nor outgrows the file
-        if (block.dtype, block.shape) != (_NUMBERS, (len(places), data.rows)):
-            return None
-        columns = list(data.columns)
-        for place, values in zip(places, block, strict=True):
-            columns[place] = columns[place].model_copy(update={"values": values.data})
+    columns = list(data.columns)
+    for place, row in (_copied_rows(session, data) or {}).items():
+        columns[place] = columns[place].model_copy(update={"values": row.data})
+    with suppress(SrtuiError):
         return embedded_table(data.model_copy(update={"columns": columns}))
-    except (OSError, ValueError, OverflowError, TokenError, SrtuiError):
-        return None
+    return None

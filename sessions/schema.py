@@ -1,7 +1,7 @@
-"""The session file, version 1. docs/sessions.md explains it.
+"""The session file, version 1. docs/session-format.md explains it.
 
 Every released version must keep opening. A field may be added with a default; any other change
-needs a new version and a migration. `python -m srtui.sessions.schema` prints the JSON Schema.
+needs a new version and a migration. Run as a module, this prints docs/session.schema.json.
 """
 
 import json

@@ -11,7 +11,7 @@ from pathlib import Path
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.sessions import journal, schema
-from srtui.sessions.data_copy import copied_table, copy_path, write_copy
+from srtui.sessions.data_copy import copy_path, has_copy, write_copy
 from srtui.sessions.data_records import DataRecord
 from srtui.sessions.disk import read_plain, stamp_of
 from srtui.sessions.lock import SECONDS_BETWEEN_BEATS, Held, Lock, sweep
@@ -76,7 +76,7 @@ class Store:
             self._stamp = stamp
 
     def write_data(self, table: Table, data: DataRecord) -> None:
-        if copied_table(self.path, data) is None:
+        if not has_copy(self.path, table, data):
             with self._held().replacing(copy_path(self.path, data).name) as file:
                 write_copy(file, table, data)
 

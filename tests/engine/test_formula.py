@@ -12,6 +12,7 @@ from srtui.engine.formula.operators import FUNCTIONS
 from srtui.engine.formula.parse import FormulaError, parse
 from srtui.engine.formula.printing import to_sympy_text, to_text
 from srtui.engine.formula.tree import (
+    Constant,
     Number,
     Variable,
     apply,
@@ -24,8 +25,12 @@ VARIABLES = {"x": "x", "z": "z"}
 COLUMNS = {"x": np.linspace(0.15, 0.9, 40), "z": np.random.default_rng(0).uniform(-0.9, 0.9, 40)}
 
 
-def trees(numbers):
-    leaves = st.sampled_from([Variable("x"), Variable("z")]) | numbers.map(Number)
+def skeletons(numbers):
+    return trees(numbers, *map(Constant, "abc"))
+
+
+def trees(numbers, *constants):
+    leaves = st.sampled_from([Variable("x"), Variable("z"), *constants]) | numbers.map(Number)
     return st.recursive(
         leaves,
         lambda parts: (
@@ -100,6 +105,13 @@ def test_printed_text_gives_the_same_values(tree):
     expected = evaluate(tree, COLUMNS, 40)
     finite = np.isfinite(expected)
     np.testing.assert_array_equal(values(to_text(tree))[finite], expected[finite])
+
+
+@given(skeletons(st.floats(allow_nan=False, allow_infinity=False)))
+@settings(max_examples=500)
+def test_printed_text_is_read_back_to_the_same_text(skeleton):
+    """A candidate's key is such text, and its verdict hangs on that."""
+    assert to_text(parse(to_text(skeleton), VARIABLES)) == to_text(skeleton)
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)

@@ -11,7 +11,7 @@ from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.inquiry import Inquiry
 from srtui.options import Options
-from srtui.sessions import data_records, saving
+from srtui.sessions import data_records, saving, schema
 from srtui.sessions.loading import load_session
 from srtui.sessions.report import json_report
 from srtui.wiring import Job
@@ -27,7 +27,7 @@ def begin(tmp_path):
 
     def begin():
         (tmp_path / "data.csv").write_text(csv_text(noisy_power_law()) + "7,\n")
-        options = Options(tmp_path / "data.csv", model="none", session=tmp_path / "work.json")
+        options = Options(tmp_path / "data.csv", sources=("search",), session=tmp_path / "work.json")
         jobs.append(job := Job(options, Budget(iterations=0)))
         job.start(watcher := Watcher())
         watcher.until_ended()
@@ -58,7 +58,7 @@ def test_everything_comes_back_without_the_data_file(begin, tmp_path):
         restored = loaded.work.studies[aim]
         assert (restored.progress, restored.history) == (study.progress, study.history)
         assert [c.key for c in restored.candidates] == [c.key for c in study.candidates]
-    assert loaded.settings.model == "none"
+    assert loaded.settings.sources == ("search",)
     assert job.path.stat().st_mode & 0o777 == 0o600
     assert sorted(path.name for path in tmp_path.iterdir()) == ["user-data", "work.json"]
 
@@ -99,7 +99,38 @@ def test_a_failed_save_is_told_and_keeps_the_last_good_file(begin, monkeypatch):
     assert load_session(job.path).work.verdicts == {"y": {"?*x": "accepted"}}
 
 
-def test_large_data_is_found_by_its_path_and_hash(begin, monkeypatch, tmp_path):
+def test_large_data_has_a_private_copy_that_is_mended_if_damaged(begin, monkeypatch, tmp_path):
+    monkeypatch.setattr(data_records, "MOST_EMBEDDED_CELLS", 10)
+    job, _ = begin()
+    report = reported(job.finish().work)
+    (copy,) = tmp_path.glob("srtui-data-*.npy")
+    whole = copy.read_bytes()
+    copy.write_bytes(whole[:-100] + bytes(100))
+    begin()[0].finish()
+    assert copy.read_bytes() == whole and copy.stat().st_mode & 0o777 == 0o600
+    (tmp_path / "data.csv").unlink()
+    assert reported(load_session(job.path).work) == report
+
+
+def test_a_typed_formula_outlasts_quitting_before_its_fit(tmp_path):
+    path = Path(shutil.copy(VERSION_1, tmp_path))
+    job = Job(Options(path, formula="a/(t + b); b>2", time=0), Budget())
+    job.start(Watcher())
+    assert len(job.finish().unfitted) == 1  # no fitter starts as fast as this
+    job = Job(Options(path, time=0), Budget())
+    job.start(watcher := Watcher())
+    watcher.until_ended()
+    assert "a/(t + b); 2<b" in [candidate.key for candidate in job.finish().shown]
+    assert not load_session(path).unfitted
+
+
+def test_the_published_schema_is_current():
+    published = Path(__file__).parents[2] / "docs" / "session.schema.json"
+    advice = f"run: python -m srtui.sessions.schema > {published}"
+    assert json.loads(published.read_text()) == json.loads(schema.json_schema()), advice
+
+
+def test_without_its_copy_large_data_is_found_by_its_path_and_hash(begin, monkeypatch, tmp_path):
     monkeypatch.setattr(data_records, "MOST_EMBEDDED_CELLS", 10)
     job, _ = begin()
     report = reported(job.finish().work)

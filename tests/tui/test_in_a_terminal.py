@@ -1,11 +1,10 @@
 import json
-import signal
+import random
 
-import psutil
 import pytest
 
-from srtui.sessions.loading import load_session
-from tests.support import csv_text, is_alive, noisy_power_law, wait_for
+from tests.killing import BLOWS, kill
+from tests.support import PATIENCE, csv_text, noisy_power_law, wait_for
 from tests.terminal import Terminal
 
 
@@ -41,18 +40,11 @@ def test_judge_quit_and_resume_with_a_real_model(gguf_file, tmp_path):
         wait_for(lambda: not terminal.read(0.1) and tried(tmp_path / "work.json") > before)
 
 
-@pytest.mark.parametrize("blow", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
-def test_a_dropped_connection_keeps_the_verdict_and_leaves_no_worker(blow, tmp_path):
-    with Terminal(
-        "data.csv", "--model", "none", "--iterations", "0", "--session", "work.json"
-    ) as terminal:
-        terminal.wait_for("stopped")
-        wait_for((tmp_path / "work.json").exists)
-        workers = psutil.Process(terminal.process.pid).children()
-        terminal.press("a")
-        terminal.wait_for("✓ yes")
-        terminal.process.kill(blow)
-        wait_for(lambda: not terminal.process.isalive())
-    assert load_session(tmp_path / "work.json").work.verdicts == {"y": {"?*x**?": "accepted"}}
-    assert workers
-    wait_for(lambda: not any(map(is_alive, workers)))
+@pytest.mark.parametrize("blow", BLOWS)
+def test_a_dropped_connection_keeps_the_verdicts_and_leaves_no_worker(blow, tmp_path):
+    def is_time(_, verdicts):
+        return verdicts >= 2
+
+    after = kill("data.csv", tmp_path / "work.json", blow, is_time, random.Random(0))
+    assert after.verdicts_shown and not after.verdicts_lost and not after.fault
+    assert after.workers and after.seconds_to_end + after.seconds_outlived < PATIENCE
