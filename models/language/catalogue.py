@@ -12,6 +12,7 @@ from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.opro.sampler import Sampler
 from srtui.engine.proposer import Host
 from srtui.models.language.gpus import Gpu, check_wish, confine
+from srtui.models.language.server_address import is_url
 
 if TYPE_CHECKING:
     from srtui.models.language.decoding import Network
@@ -28,10 +29,6 @@ _INSTALL_GGUF = (
     "GGUF files need `pip install llama-cpp-python`; for CUDA, put"
     " CMAKE_ARGS=-DGGML_CUDA=on before that command"
 )
-
-
-def is_url(spec: str | None) -> bool:
-    return "://" in (spec or "")
 
 
 @dataclass(frozen=True)

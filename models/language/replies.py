@@ -129,8 +129,10 @@ def _respelled(word: str, names: Collection[str]) -> str:
     """x_1 for x1, and bx for b*x."""
     if word in names or word in SPELLINGS:
         return word
-    if (joined := word.replace("_", "")) in names:
+    if (joined := re.sub(r"_(?=\d)", "", word)) in names:
         return joined
+    if _CONSTANT.fullmatch(word):
+        return word
     is_product = word[1:] in names and word[0] in "abcdk" and word not in ("at", "as", "by", "an")
     return f"{word[0]}*{word[1:]}" if is_product else word
 

@@ -47,10 +47,10 @@ class _Piece(BaseModel):
 
 
 class ServerSampler:
-    def __init__(self, url: str, model: str | None = None) -> None:
+    def __init__(self, url: str) -> None:
         address = address_of(url)
         self._link = Link(address)
-        self._traits = traits_of(self._link, model or address.model)
+        self._traits = traits_of(self._link, address.model)
         self._manners = self._traits.manners
         self._window = self._traits.window
         self._fruitless = 0

@@ -9,7 +9,7 @@ from srtui.engine.errors import SrtuiError
 
 KEY_VARIABLE = "SRTUI_API_KEY"
 
-_HOST_AND_PORT = re.compile(r"[^/\s]+:\d+([/#?].*)?")
+_WITHOUT_SCHEME = re.compile(r"[^/\s]+:(\d+([/#?].*)?|.*@.*)")  # with a port, or a password
 _HOST = re.compile(r"[\w.:-]+")
 _ENDPOINT = re.compile(r"(/chat/completions|/completions|/models)?/*$")
 
@@ -27,8 +27,8 @@ class Address:
         return f"{self.scheme}://{self.host}{self.path}"
 
 
-def is_url(spec: str) -> bool:
-    return "://" in spec or bool(_HOST_AND_PORT.fullmatch(spec.strip()))
+def is_url(spec: str | None) -> bool:
+    return bool(spec and ("://" in spec or _WITHOUT_SCHEME.fullmatch(spec.strip())))
 
 
 def address_of(url: str) -> Address:

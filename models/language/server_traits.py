@@ -41,8 +41,8 @@ class Traits:
 
 def traits_of(link: Link, wanted: str | None) -> Traits:
     base, entries = _listing(link)
-    model = _choose(link, wanted, entries)
-    entry = entries.get(model) or {}
+    model = _choose(link, wanted, list(entries))
+    entry = entries[model]
     owner, sees = entry.get("owned_by"), False
     window = _count(entry.get("max_model_len") or entry.get("context_length"), _UNKNOWN_WINDOW)
     manners: list[Manner] = []
@@ -56,7 +56,8 @@ def traits_of(link: Link, wanted: str | None) -> Traits:
     elif owner == "me":  # llama_cpp.server, which gives no reason for an error in a stream
         window = _PYTHON_WINDOW
         manners = [Manner(grammar="grammar", has_extras=True, streams=False), Manner(streams=False)]
-    elif isinstance(able := (told := _shown(link, model)).get("capabilities"), list):  # Ollama
+    elif told := _told(link, "/api/show", {"model": model}):  # Ollama
+        able = str(told.get("capabilities"))
         setting = re.search(r"num_ctx\s+(\d{1,9})", str(told.get("parameters")))
         window = int(setting[1]) if setting else _OLLAMA_WINDOW
         sees = "vision" in able
@@ -67,9 +68,8 @@ def traits_of(link: Link, wanted: str | None) -> Traits:
 
 
 def _constrained(field: Literal["grammar", "structured_outputs"], slots: int) -> list[Manner]:
-    """Older releases refuse several continuations, and thinking models may refuse any."""
-    counts = dict.fromkeys([min(slots, _MOST_AT_ONCE), 1, 0])
-    return [*(Manner(count, field, has_extras=True) for count in counts), Manner(has_extras=True)]
+    """Older releases and thinking models may refuse to continue a reply."""
+    return [Manner(count, field, has_extras=True) for count in (min(slots, _MOST_AT_ONCE), 0)]
 
 
 def _listing(link: Link) -> tuple[str, dict[str, dict[str, Any]]]:
@@ -84,25 +84,17 @@ def _listing(link: Link) -> tuple[str, dict[str, dict[str, Any]]]:
     raise link.error(f"is not OpenAI-compatible: it has no list of models at {path}")
 
 
-def _choose(link: Link, wanted: str | None, entries: dict[str, dict[str, Any]]) -> str:
-    names = list(entries)
+def _choose(link: Link, wanted: str | None, names: list[str]) -> str:
     if not names:
         raise link.error("has no model")
     if wanted is None:
         if len(names) == 1:
             return names[0]
         raise link.error(f"has several models; end the URL with # and one of {listed(names)}")
-    for name, entry in entries.items():
-        aliases = entry.get("aliases")
-        if name in (wanted, f"{wanted}:latest") or (
-            isinstance(aliases, list) and wanted in aliases
-        ):
+    for name in (wanted, f"{wanted}:latest"):
+        if name in names:
             return name
     raise link.error(f"has no model '{wanted}', only {listed(names)}")
-
-
-def _shown(link: Link, model: str) -> dict[str, Any]:
-    return _told(link, "/api/show", {"model": model})
 
 
 def _told(link: Link, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:

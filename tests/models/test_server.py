@@ -63,9 +63,11 @@ def test_a_url_is_read_as_people_type_it(url, root, model, is_loopback):
     [
         *(f"http://me:{KEY}@box", f"{KEY}@box:80", f"http://box?key={KEY}", f"ftp://{KEY}"),
         *(f"http://me:{KEY}#1@box", f"http://me:{KEY}/1@box", "http://", "http://[", "http://a b"),
+        f"me:{KEY}@box",
     ],
 )
 def test_a_bad_url_is_refused_and_not_repeated(url):
+    assert is_url(url)
     with pytest.raises(SrtuiError, match="a server's URL") as caught:
         address_of(url)
     assert KEY not in "".join(traceback.format_exception(caught.value))
@@ -75,7 +77,7 @@ def test_the_model_is_the_one_named_or_the_only_one(serve):
     one, two = serve(models=listing("/files/a.gguf")), serve(models=listing("a:latest", "b:7b"))
     assert ServerSampler(one.url).description == f"a.gguf at {one.url.removeprefix('http://')}"
     assert ServerSampler(f"{two.url}/v1#b:7b").description.startswith("b:7b at")
-    assert ServerSampler(two.url, "a").description.startswith("a:latest at")
+    assert ServerSampler(f"{two.url}#a").description.startswith("a:latest at")
     with pytest.raises(SrtuiError, match="end the URL with # and one of a:latest, b:7b"):
         ServerSampler(two.url)
     with pytest.raises(SrtuiError, match="no model 'c', only a:latest, b:7b"):
@@ -164,6 +166,14 @@ def test_what_a_server_refuses_is_not_asked_again(serve, refused):
     server.requests.clear()
     assert lines_of(sampler) == ["c*x", "c/x"]
     assert len(server.chats) == 1
+
+
+def test_the_grammar_is_dropped_if_the_model_says_nothing_under_it(serve):
+    def chat(exchange):
+        exchange.say("" if "grammar" in exchange.body else TWO)
+
+    sampler = ServerSampler(serve(chat, listing("m", owned_by="llamacpp")).url)
+    assert lines_of(sampler) == ["c*x", "c/x"]
 
 
 def test_a_prompt_too_long_shrinks_the_context(serve):
