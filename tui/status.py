@@ -76,9 +76,9 @@ class Status(_SnapshotLine):
         if (snapshot := self.snapshot) is None:
             return []
         study = snapshot.work.study
-        state = "stopped" if snapshot.has_ended else snapshot.state if study.seconds else "ready"
+        state: str = snapshot.state if study.seconds else "ready"
         is_watched = self.standing is not None and self.standing.watching is not None
-        state = "watching" if is_watched else state
+        state = "watching" if is_watched else "stopped" if snapshot.has_ended else state
         minutes, seconds = divmod(int(study.seconds), 60)
         left = Text.assemble(" ", (f"{state} {minutes}:{seconds:02}", "bold"), " ")
         right = Text(f" {effort_in_words(snapshot)} ")

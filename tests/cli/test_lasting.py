@@ -76,7 +76,9 @@ def test_changed_data_is_told_and_refitted_only_on_request(tmp_path):
     (tmp_path / "data.csv").write_text(csv_text(law | {"y": 10 * law["y"]}))
 
     as_saved = srtui("fit", "work.json", "--json", *QUICK)
-    assert "data.csv has changed since this session was saved, from 12 rows to 20" in as_saved.stderr
+    assert (
+        "data.csv has changed since this session was saved, from 12 rows to 20" in as_saved.stderr
+    )
     assert json.loads(as_saved.stdout)["rows"] == 12
 
     after = report("work.json", "--refit", *QUICK)

@@ -50,7 +50,9 @@ def works(draw):
     names = draw(st.lists(st.text(min_size=4), min_size=3, max_size=3, unique=True))
     cells = st.lists(st.floats(-1e300, 1e300), min_size=4, max_size=4)
     columns = tuple(
-        Column(name, symbol, draw(st.none() | st.text()), "number", np.array([*draw(cells), np.nan]))
+        Column(
+            name, symbol, draw(st.none() | st.text()), "number", np.array([*draw(cells), np.nan])
+        )
         for name, symbol in zip(names, "xzy", strict=True)
     )
     aim = Aim(names[2], tuple(names[:2]))
