@@ -26,11 +26,12 @@ from srtui.sessions.schema import SessionRecord
 from tests.support import problem_of, table_of
 
 COLUMNS = {"x": np.linspace(0.5, 3, 9), "z": np.linspace(-1, 1, 9) ** 3, "y": np.arange(9.0)}
-LEAVES = "x z x z a b c pi 0 1 2 -1 0.5 3 1e308 1e-320 1e18 0.0 x² π".split()
+LEAVES = "x z x z a b c pi 0 1 2 -1 0.5 3 1e308 1e-320 1e18 0.0 x² π".split()  # noqa: SIM905
 SCRAPS = [
     *SPELLINGS,
     *LEAVES,
-    *"( ) ( ) , ; = < <= == != ? . e E _ ⁻ ² ⁹⁹⁹ ½ ① ٣ ｘ ª µ ℌ − × fix and or not y".split(),
+    *"()(),;=<?.eE_⁻²½①٣ｘªµℌ−×y",
+    *("<=", "==", "!=", "⁹⁹⁹", " fix ", " and ", " or ", " not "),
     *(" ", "\n", "\0", "\x1b[2J", "\u202e", "\u0301", "\udc80", "[/b]", "9" * 400, "; a=1", "; a>"),
 ]
 ODD_VALUES = [
