@@ -4,9 +4,11 @@
 
 Each row is printed as it is measured. A key's wall time runs until its repaint has arrived. Its
 CPU time is that of the app's drawing thread, which other jobs on the machine hardly change.
+At the end it quits, and times how long the session takes to resume.
 """
 
 import argparse
+import json
 import os
 import statistics
 import tempfile
@@ -89,10 +91,18 @@ def main():
                     terminal.read(0.5)
                 rows.append([(time.monotonic() - began) / 60, *sample(terminal, session)])
                 print_row(map(format, rows[-1], COLUMNS.values()))
+            terminal.press("q")
+            terminal.wait_for("Resume with")
+        began = time.perf_counter()
+        with Terminal(session) as terminal:
+            terminal.wait_for("▸")
+            resumed = terminal.last_output - began
+        candidates = json.loads(session.read_bytes())["summary"]["candidates"]
     # The first quarter is left out, since caches fill in it.
     _, second, _, last = (np.median(part, axis=0) for part in np.array_split(rows, 4))
     ratios = (f"{b / a:.2f}" if a else "" for a, b in zip(second[1:], last[1:], strict=True))
     print_row(["Last quarter ÷ second", *ratios])
+    print(f"\nFrom launch to the list of {candidates:,} resumed candidates: {resumed:.2f} s")
 
 
 if __name__ == "__main__":

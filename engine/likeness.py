@@ -1,30 +1,63 @@
 """Whether a candidate is a rejected one in other clothes."""
 
 import math
-from functools import cache
+from collections import Counter
+from functools import cache, cached_property
 
-from srtui.engine.arrays import root_mean_square
+import numpy as np
+
+from srtui.engine.arrays import Floats
 from srtui.engine.candidate import Candidate
-from srtui.engine.formula.tree import Apply, Constant, Node, Number
+from srtui.engine.formula.tree import Apply, Constant, Node, Number, Variable, walk
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import scatter
 
 _SAME_CURVE = 1e-3  # of the scatter
 
 
+class Trace:
+    """A candidate with what comparing it needs, each worked out once and only if wanted."""
+
+    def __init__(self, candidate: Candidate, problem: Problem) -> None:
+        self.candidate, self._problem = candidate, problem
+        self._scatter = scatter(candidate, problem)
+
+    @cached_property
+    def _curve(self) -> Floats:
+        return self._problem.sample.predict(self.candidate.formula)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self._problem.sample.gauge.weighing(self.candidate.noise, self._curve).weights
+
+    @cached_property
+    def _parts(self) -> set[object]:
+        """Each operator and variable, paired with how often it has come before."""
+        counts = Counter(
+            node.operator if isinstance(node, Apply) else node
+            for node in walk(self.candidate.skeleton)
+            if isinstance(node, Apply | Variable)
+        )
+        return {(part, earlier) for part, count in counts.items() for earlier in range(count)}
+
+    def repeats(self, original: "Trace") -> bool:
+        """Whether it gives the original's curve, or is that form with parts that add nothing."""
+        ours, theirs = self.candidate, original.candidate
+        extra = len(ours.values) - len(theirs.values)
+        equal_within, idle_within = curve_margins(self._scatter, extra, self._problem)
+        if abs(ours.error - theirs.error) > idle_within:
+            return False
+        with np.errstate(all="ignore"):  # scaled, so that squares overflow only far past the margin
+            gaps = (self._curve - original._curve) * original._weights / idle_within
+            distance = idle_within * math.sqrt(gaps @ gaps / len(gaps))
+        if distance <= equal_within:
+            return True
+        may_hold = distance <= idle_within and original._parts <= self._parts
+        return may_hold and _holds(ours.skeleton, theirs.skeleton)
+
+
 def repeats(candidate: Candidate, original: Candidate, problem: Problem) -> bool:
-    """Whether it gives the original's curve, or is that form with parts that add nothing."""
-    extra = len(candidate.values) - len(original.values)
-    equal_within, idle_within = curve_margins(scatter(candidate, problem), extra, problem)
-    if abs(candidate.error - original.error) > idle_within:
-        return False
-    sample = problem.sample
-    curve = sample.predict(original.formula)
-    weights = sample.gauge.weighing(original.noise, curve).weights
-    distance = root_mean_square((sample.predict(candidate.formula) - curve) * weights)
-    if distance <= equal_within:
-        return True
-    return distance <= idle_within and _holds(candidate.skeleton, original.skeleton)
+    return Trace(candidate, problem).repeats(Trace(original, problem))
 
 
 def curve_margins(noise: float, extra_constants: int, problem: Problem) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from srtui.engine.candidate import Candidate, Source, Verdict
-from srtui.engine.likeness import repeats
+from srtui.engine.likeness import Trace
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import description_length, front
 
@@ -26,8 +26,8 @@ class Trajectory:
         self._lengths: WeakKeyDictionary[Candidate, float] = WeakKeyDictionary()
         self._ranked = sorted(self._by_key.values(), key=self._rank)
         self._hidden_by: dict[str, set[str]] = {}
-        for candidate in self._ranked:
-            self._hide_repeats_if_rejected(candidate)
+        self._rejected: dict[str, Trace] = {}
+        self._hide_repeats_of(self._ranked)
 
     def __iter__(self) -> Iterator[Candidate]:
         """Best first, hidden ones too."""
@@ -48,19 +48,18 @@ class Trajectory:
             self._ranked.remove(replaced)
         self._by_key[candidate.key] = candidate
         insort(self._ranked, candidate, key=self._rank)
-        for rejected, hidden in self._hidden_by.items():
-            if repeats(candidate, self._by_key[rejected], self.problem):
-                hidden.add(candidate.key)
-        self._hide_repeats_if_rejected(candidate)
+        self._hide_if_repeat(candidate, self._rejected)
+        self._hide_repeats_of([candidate])
         if len(self._ranked) > 1.25 * CAPACITY:
             self._prune()
 
     def judge(self, key: str, verdict: Verdict | None) -> None:
         self.verdicts.pop(key, None)
         self._hidden_by.pop(key, None)
+        self._rejected.pop(key, None)
         if verdict:
             self.verdicts[key] = verdict
-            self._hide_repeats_if_rejected(self._by_key[key])
+            self._hide_repeats_of([self._by_key[key]])
 
     def remove(self, key: str) -> None:
         self.judge(key, None)
@@ -92,10 +91,20 @@ class Trajectory:
         repeated = any(candidate.key in keys for keys in self._hidden_by.values())
         return repeated and not self._is_users(candidate)
 
-    def _hide_repeats_if_rejected(self, judged: Candidate) -> None:
-        if self.verdicts.get(judged.key) == "rejected":
-            alike = (other.key for other in self._ranked if repeats(other, judged, self.problem))
-            self._hidden_by[judged.key] = set(alike)
+    def _hide_repeats_of(self, candidates: Iterable[Candidate]) -> None:
+        """Of those that are rejected, all in one pass, since each curve takes time to draw."""
+        judged = (c for c in candidates if self.verdicts.get(c.key) == "rejected")
+        rejected = {c.key: Trace(c, self.problem) for c in judged}
+        self._rejected |= rejected
+        self._hidden_by |= {key: set() for key in rejected}
+        for candidate in self._ranked if rejected else ():
+            self._hide_if_repeat(candidate, rejected)
+
+    def _hide_if_repeat(self, candidate: Candidate, rejected: dict[str, Trace]) -> None:
+        trace = Trace(candidate, self.problem)
+        for key, original in rejected.items():
+            if trace.repeats(original):
+                self._hidden_by[key].add(candidate.key)
 
     def _prune(self) -> None:
         on_front = {candidate.key for candidate in front(self._ranked)}

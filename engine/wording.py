@@ -98,7 +98,7 @@ def effort_in_words(snapshot: Snapshot) -> str:
 
 def r2_in_words(r2: float) -> str:
     """Cut short and never rounded up, so that only a perfect fit reads as 1."""
-    if r2 == 1:
+    if r2 >= 1:
         return "1"
     if r2 <= -10:
         return _plain(r2, 2)

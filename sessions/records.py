@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from weakref import WeakKeyDictionary
 
 from srtui.engine.aim import Aim, Limits
 from srtui.engine.amending import amended
@@ -15,16 +16,25 @@ from srtui.engine.noise import Noise
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
 
+# Each save holds thousands of candidates, few of them new, and competes with the keys for the GIL.
+_RECORDS: WeakKeyDictionary[Candidate, schema.CandidateRecord] = WeakKeyDictionary()
+
 
 def aim_record(aim: Aim) -> schema.AimRecord:
     return schema.AimRecord(**asdict(aim))
 
 
 def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.CandidateRecord:
+    if (record := _RECORDS.get(candidate)) is None:
+        record = _RECORDS[candidate] = _unjudged_record(candidate)
+    return record.model_copy(update={"verdict": verdict}) if verdict else record
+
+
+def _unjudged_record(candidate: Candidate) -> schema.CandidateRecord:
     return schema.CandidateRecord(
         skeleton=candidate.form,
         source=candidate.source,
-        verdict=verdict,
+        verdict=None,
         constants=[
             schema.ConstantRecord(
                 name=name,

@@ -18,6 +18,7 @@ from srtui.sessions.loading import load_session
 from srtui.sessions.saving import Standing
 
 _SECONDS_BETWEEN_LOOKS = 0.5
+_REST_FOR_WORK = 3  # a large session takes a second to load, and the watcher should stay light
 
 
 class Watch:
@@ -47,7 +48,9 @@ class Watch:
         return stamp_of(self.path), stamp_of(journal_path(self.path))
 
     def _follow(self, listener: Callable[[Snapshot | Standing], None]) -> None:
-        while not self._stopped.wait(_SECONDS_BETWEEN_LOOKS):
+        worked = 0.0
+        while not self._stopped.wait(_SECONDS_BETWEEN_LOOKS + _REST_FOR_WORK * worked):
+            began = time.thread_time()
             standing = Standing(self.path, watching=self._writer())
             if (stamps := self._stamps_now()) != self._stamps:
                 self._stamps = stamps
@@ -57,6 +60,7 @@ class Watch:
             if standing != self.standing:
                 self.standing = standing
                 listener(standing)
+            worked = time.thread_time() - began
 
     def _writer(self) -> str:
         seen = lock.look(self.path)

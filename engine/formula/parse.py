@@ -25,10 +25,11 @@ _SAVED = Extent(characters=100_000, symbols=4000, nesting=100, depth=150)
 HOLE = "?"  # in a template
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_NAME = rf"[^\W\d][^\W{_SUPERSCRIPTS}]*"
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
        | (?P<raised>⁻?[{_SUPERSCRIPTS}]+)
-       | (?P<name>[^\W\d][^\W{_SUPERSCRIPTS}]*)
+       | (?P<name>{_NAME})
        | (?P<sign>\*\*|[<>=!]=|\S)""",
     re.VERBOSE,
 )
@@ -215,6 +216,8 @@ class Parser:
             return Variable(self._variables[name])
         if name in ("pi", "π"):
             return Number(math.pi)
+        if not re.fullmatch(_NAME, name):  # such as ½, which would not be read again once printed
+            raise FormulaError(f"'{token.text}' is not a name or a plain number", token.position)
         if name in SPELLINGS:
             raise FormulaError(f"{name} needs brackets, as in {name}(x),", token.position)
         if self._is_closed:

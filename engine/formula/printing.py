@@ -74,6 +74,11 @@ SPREADSHEET = Language(
 def _write(
     node: Node, language: Language, names: Mapping[str, str], placeholder: str | None
 ) -> tuple[str, _Binding]:
+    match node:  # so that two signs leave no brackets, and the text reads back as itself
+        case Apply("neg", (Apply("neg", (inner,)),)):
+            return _write(inner, language, names, placeholder)
+        case Apply("neg", (Number(value),)):
+            node = Number(-value)
     if isinstance(node, Number):
         text = language.number(node.value)
         return text, _Binding.PRODUCT if text.startswith("-") else _Binding.ATOM

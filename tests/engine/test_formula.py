@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import sympy
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from srtui.engine.fit.fitter import THOROUGH, Fitter
@@ -76,6 +76,7 @@ def test_reads_formulas_as_people_write_them(written, meant):
         ("__import__('os').system('true')", "is not a function"),
         ("x.real", "unexpected '.'"),
         ("1e999", "too large"),
+        ("½*x", "'½' is not a name"),
         ("(" * 100 + "x" + ")" * 100, "limit of 40 levels"),
         ("x+" * 1000, "limit of 500 symbols"),
         ("x" * 100_000, "limit of 10,000 characters"),
@@ -109,6 +110,7 @@ def test_printed_text_gives_the_same_values(tree):
 
 @given(skeletons(st.floats(allow_nan=False, allow_infinity=False)))
 @settings(max_examples=500)
+@example(parse("a*--(x + 1)", VARIABLES))
 def test_printed_text_is_read_back_to_the_same_text(skeleton):
     """A candidate's key is such text, and its verdict hangs on that."""
     assert to_text(parse(to_text(skeleton), VARIABLES)) == to_text(skeleton)
