@@ -1,10 +1,12 @@
 """What this machine offers srtui, and the command that mends each lack."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -49,16 +51,12 @@ def _lack(label: str, state: str, command: str | None = None) -> Finding:
 def checkup() -> Iterator[tuple[str, list[Finding]]]:
     """Each subject as soon as it is known, and so the slow one last."""
     gpus = visible_gpus()
-    cmake = "CMAKE_ARGS=-DGGML_CUDA=on " * bool(gpus)
+    install = f"{_ours('pip')} install"
+    # Without --no-cache-dir, pip would take the build that it made before.
+    build = f"{'CMAKE_ARGS=-DGGML_CUDA=on ' * bool(gpus)}{install} --no-cache-dir llama-cpp-python"
     libraries = (
-        _Library("torch", "torch", _TORCH_PROBE, "pip install --force-reinstall torch"),
-        _Library(
-            "llama.cpp",
-            "llama_cpp",
-            _LLAMA_PROBE,
-            f"{cmake}pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python",
-            if_missing=("GGUF files need it", f"{cmake}pip install llama-cpp-python"),
-        ),
+        _Library("torch", "torch", "Hugging Face models", _TORCH_PROBE, f"{install} torch", ""),
+        _Library("llama.cpp", "llama_cpp", "GGUF files", _LLAMA_PROBE, build, " --no-deps"),
     )
     with ThreadPoolExecutor() as pool:
         probed = [pool.submit(_library, library, gpus) for library in libraries]
@@ -90,16 +88,20 @@ def _gpus(gpus: Sequence[Gpu]) -> list[Finding]:
 class _Library:
     label: str
     module: str
+    purpose: str
     probe: str
-    reinstall: str
-    if_missing: tuple[str, str] = ("Hugging Face models need it", "pip install torch")
+    install: str
+    sparing: str  # an option that leaves its dependencies alone
+
+    @property
+    def reinstall(self) -> str:
+        return f"{self.install} --force-reinstall{self.sparing}"
 
 
 def _library(library: _Library, gpus: Sequence[Gpu]) -> Finding:
     label = library.label
     if find_spec(library.module) is None:
-        need, command = library.if_missing
-        return _lack(label, f"not installed, and {need}:", command)
+        return _lack(label, f"not installed, and {library.purpose} need it:", library.install)
     environment = dict(os.environ)
     if gpus:  # one is enough, and the others may be full of other people's work
         environment["CUDA_VISIBLE_DEVICES"] = max(gpus, key=lambda gpu: gpu.free_bytes).uuid
@@ -148,9 +150,15 @@ def _models() -> list[Finding]:
         Finding(decimal(model.bytes).rjust(9), _near(model.spec) + " (sees plots)" * model.sees)
         for model in models_at_hand()
     ]
-    command = f"hf download {CPU_MODEL} config.json model.safetensors"
+    command = f"{_ours('hf')} download {CPU_MODEL} config.json model.safetensors"
     command += " tokenizer.json tokenizer_config.json"
     return findings or [_lack("none", "the first run downloads one. To get it now:", command)]
+
+
+def _ours(program: str) -> str:
+    """The one in srtui's own environment, which the user's shell may not have activated."""
+    path = str(Path(sysconfig.get_path("scripts"), program))
+    return program if shutil.which(program) == path else shlex.quote(path)
 
 
 def _near(spec: str) -> str:
@@ -182,7 +190,7 @@ def _colours() -> Finding:
 
 def _unicode() -> Finding:
     if not needs_ascii():
-        return Finding("Unicode", "yes; if plots show boxes, the font lacks braille: use --ascii")
+        return Finding("Unicode", "yes; if ⣀⡠⠔⠊⠉ is not a rising line of dots, use --ascii")
     if os.environ.get("TERM") == "linux":
         return Finding("Unicode", "the Linux console has no braille, so plots are in ASCII")
     state = "the locale is not UTF-8, so plots are in ASCII:"
