@@ -3,15 +3,16 @@
 import os
 import subprocess
 import sys
-from dataclasses import replace
 
 import psutil
 import pytest
 
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
+from srtui.engine.opro.grammar import formula_grammar
 from srtui.engine.opro.optimiser import Opro
-from srtui.engine.opro.sampler import Prompt
+from srtui.engine.opro.sampler import Prompt, Sampling
+from srtui.engine.opro.tuning import Tuning
 from srtui.models.language.server import ServerSampler
 from tests.support import briefing_of, noisy_power_law, problem_of, wait_for
 
@@ -38,15 +39,11 @@ def server(gguf_file):
                 process.kill()
 
 
-class Brief(ServerSampler):
-    """Asks for few lines, and keeps them."""
-
-    def sample(self, prompt, sampling, is_wanted):
-        self.offered, self.sampling = [], replace(sampling, count=3)
-        yield from super().sample(prompt, self.sampling, lambda f: self.keep(f) or is_wanted(f))
-
-    def keep(self, formula):
-        self.offered.append(formula)
+def round_of(sampler, problem):
+    """What it proposed, and the lines that it wrote."""
+    *steps, transcript = Opro(sampler, Tuning(samples=3)).propose(problem, briefing_of(seeding=True))
+    assert None in steps
+    return [step for step in steps if step], [answer.text for answer in transcript.answers]
 
 
 def test_a_real_server_writes_skeletons_until_it_goes_away(server, monkeypatch):
@@ -56,17 +53,22 @@ def test_a_real_server_writes_skeletons_until_it_goes_away(server, monkeypatch):
         ServerSampler(url)
 
     monkeypatch.setenv("SRTUI_API_KEY", KEY)
-    sampler, problem = Brief(f"{url}/v1/"), problem_of(noisy_power_law(rows=10))
+    sampler, columns = ServerSampler(f"{url}/v1/"), noisy_power_law(rows=10)
     assert (sampler.context, sampler.sees) == (2048, False)
-    steps = list(Opro(sampler).propose(problem, briefing_of(seeding=True)))
-    assert None in steps and len([step for step in steps if step is not None]) >= 2
-    for line in sampler.offered:  # which a model of this size manages only under the grammar
+    proposals, lines = round_of(sampler, problem := problem_of(columns))
+    assert len(proposals) >= 2
+    for line in lines:  # which a model of this size manages only under the grammar
         assert line.startswith("c") and parse(line, problem.variables, "c")
 
-    assert not any(sampler.sample(Prompt("1234567890" * 210, "y ="), sampler.sampling, bool))
+    # With words for names, the first round is under the textbook's grammar.
+    proposals, lines = round_of(sampler, problem_of({"mass": columns["x"], "rate": columns["y"]}))
+    assert proposals and all(parse(line, {}, "c") for line in lines)
+
+    sampling = Sampling(formula_grammar(["x"], "c"), 2, 40, 1.0, 0.9, 60, seed=0)
+    assert not any(sampler.sample(Prompt("1234567890" * 210, "y ="), sampling, bool))
     assert sampler.context < 2048
 
     process.kill()
     process.wait()
     with pytest.raises(SrtuiError, match="cannot be reached"):
-        list(sampler.sample(Prompt("Go on.", "y ="), sampler.sampling, bool))
+        list(sampler.sample(Prompt("Go on.", "y ="), sampling, bool))
