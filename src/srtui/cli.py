@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srtui.botfip_commands import botfip
+from srtui.doctor_command import doctor
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 from srtui.export_commands import export, predict
@@ -235,7 +236,7 @@ def fit(**given: Any) -> None:
     run_fit(_options(given))
 
 
-for command in (*COMMANDS, export, predict):
+for command in (*COMMANDS, doctor, export, predict):
     main.add_command(command)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.run.budget import Budget
 from srtui.engine.wishes import Wishes
+from srtui.models.language.server_address import address_of, is_url
 from srtui.sessions.schema import Sources
 
 
@@ -32,6 +33,10 @@ class Options:
     json: bool = False
     yes: bool = False
     ascii: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.model and is_url(self.model):
+            address_of(self.model)  # refuses one with a password, before a session saves it
 
     @property
     def resumes(self) -> bool:

@@ -41,7 +41,9 @@ def server(gguf_file):
 
 def round_of(sampler, problem):
     """What it proposed, and the lines that it wrote."""
-    *steps, transcript = Opro(sampler, Tuning(samples=3)).propose(problem, briefing_of(seeding=True))
+    *steps, transcript = Opro(sampler, Tuning(samples=3)).propose(
+        problem, briefing_of(seeding=True)
+    )
     assert None in steps
     return [step for step in steps if step], [answer.text for answer in transcript.answers]
 
