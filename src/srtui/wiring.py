@@ -17,6 +17,7 @@ from srtui.engine.run.events import Event, Note, Snapshot
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
 from srtui.engine.user_formula import user_proposal
+from srtui.models.language.server_address import is_url
 from srtui.opening import open_session, read_original
 from srtui.options import Options
 from srtui.sessions import shelf
@@ -97,6 +98,11 @@ class Job:
 
     @property
     def resume_command(self) -> str:
+        """With the server's URL, since one that only the file names is not called."""
+        url = self._named_model if is_url(self._named_model) else None
+        return self._opening_command() + (f" --model {shlex.quote(url)}" if url else "")
+
+    def _opening_command(self) -> str:
         path = self.path.absolute()
         if path.is_relative_to(Path.cwd()):
             return f"srtui {shlex.quote(f'./{path.relative_to(Path.cwd())}')}"

@@ -31,6 +31,7 @@ def test_the_key_is_only_sent_and_a_session_file_calls_no_server(server, tmp_pat
     assert found["best"]["source"] == "llm" and found["best"]["r2"] > 0.99
     assert server.requests[-1].headers["Authorization"] == f"Bearer {SECRET}"
     assert server.url in traces(tmp_path, result) and SECRET not in traces(tmp_path, result)
+    assert result.stderr.endswith(f".json --model {server.url}\n")
 
     server.requests.clear()
     assert "--model" in srtui("fit", found["session"], *ONE_ROUND).stderr
