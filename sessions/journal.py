@@ -21,7 +21,7 @@ def append(session: Path, entry: JournalEntry) -> None:
     # Closed each time, since that is when NFS sends it to the server.
     with os.fdopen(os.open(journal_path(session), flags, 0o600), "wb") as file:
         # The line break goes first, to end any line that a crash cut short.
-        file.write(b"\n" + entry.model_dump_json().encode())
+        file.write(b"\n" + entry.as_json())
 
 
 def entries(session: Path) -> Iterator[JournalEntry]:

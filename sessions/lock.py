@@ -87,7 +87,7 @@ class Lock:
         except OSError:
             has_flock = False
         writer = Writer(host=socket.gethostname(), pid=os.getpid(), has_flock=has_flock)
-        os.write(self._writer, writer.model_dump_json().encode())
+        os.write(self._writer, writer.as_json())
         os.fsync(self._writer)
 
     def _move_in(self, own: Path) -> bool:

@@ -191,4 +191,4 @@ class Saver:
             data=self._data,
             data_stamp=self._session.data_stamp,
         )
-        return record.model_dump_json().encode()
+        return record.as_json()

@@ -105,8 +105,8 @@ def draw_sequence(chance):
         may_branch = len(symbols) < 30 and chance.random() < 0.7
         symbols.append(chance.choice([s for s, n in trees.ARITY.items() if bool(n) == may_branch]))
         wanted += trees.ARITY[symbols[-1]] - 1
-    if chance.random() < 0.5:
-        symbols = trees.sequence_of(trees.tree_of(symbols))
+    if chance.random() < 0.5 and (tree := trees.tree_of(symbols)):
+        symbols = trees.sequence_of(tree)
     return mutated(symbols, [*trees.ARITY, trees.END, "[EOS]", "[PAD]", ""], chance)
 
 

@@ -78,6 +78,10 @@ def test_irregular_sequences(text):
     assert tree(text) is None
 
 
+def test_a_tree_too_deep_to_work_with_is_irregular():
+    assert family_of(tree("affine " * 63 + "x1")) and tree("affine " * 64 + "x1") is None
+
+
 def test_any_operator_of_the_table_may_be_in_the_vocabulary():
     changed = read_settings("paper", ("data.trees.operators={erf: 1, '**': 1}",)).data.trees
     assert {"erf", "**"} <= set(Tokenizer(changed).symbols)

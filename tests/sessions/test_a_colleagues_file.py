@@ -68,6 +68,13 @@ def test_escapes_and_markup_show_as_text_in_the_app():
     assert not re.search("\x1b]0;owned|\x9b", b"".join(raw).decode())
 
 
+def test_a_name_that_is_not_utf_8_does_not_stop_the_saving():
+    Path(name := os.fsdecode(b"caf\xe9.csv")).write_text("x,y\n1,2\n2,4.1\n3,6\n")
+    result = srtui("fit", name, "--formula", "a*x", "--time", 0, "--session", "work.json")
+    assert result.returncode == 0, result.stderr
+    assert load_session(Path("work.json")).work.table.name == "caf?.csv"
+
+
 def test_nothing_is_written_or_run_where_the_file_says(tmp_path):
     (bait := tmp_path / "bait.csv").write_text("a,b\n1,2\n2,3\n3,5\n")
     Path("numpy.py").write_text("open('ran', 'w')")
