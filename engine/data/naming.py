@@ -6,13 +6,17 @@ import unicodedata
 from collections.abc import Iterable
 
 from srtui.engine.formula.operators import SPELLINGS
+from srtui.engine.text import printable
 
 # SymPy's parser writes the last four into the formulas that it reads.
 _RESERVED = {*keyword.kwlist, *SPELLINGS, "pi", "π", "sign", "Integer", "Float", "Symbol"}
-_MAX_SYMBOL = 32
+_MAX_SYMBOL, _MAX_UNIT, _MAX_HEADER = 32, 40, 200
 
 _PREFIXED = "[afpnuµμmcdhkMGT]?(?:m|g|s|A|K|mol|Hz|N|Pa|J|W|C|V|F|Ω|[oO]hm|S|T|H|L|l|eV|bar|rad|M)"
-_OTHER = "%|°[CF]?|deg(?: ?[CF])?|min|h|hr|d|days?|yr|years?|sec|AU|au|[kM]?pc|mag|ppm|dB|atm|psi|Å"
+_OTHER = (
+    "%|‰|°[CF]?|[dD]eg(?: ?[CFT])?|min|h|hr|d|days?|yr|years?|sec|AU|au|a\\.u\\.|[kM]?pc|mag|pp[mbt]"
+    "|dBm?|atm|psi|Å|[kM]?Wh|m?Ah|rpm|m?[tT]orr|mmHg|ft|lbf?|mph|kts?|k?cal|cps|counts|lux|[mµ]?Jy"
+)
 _SPELLED = (
     "(?i:(?:kilo|centi|milli|micro|nano)?(?:second|minute|hour|met(?:er|re)|gram|newton|joule|watt"
     "|volt|amp(?:ere)?|ohm|kelvin|pascal|lit(?:er|re)|degree|radian|mile)s?|celsius|hertz|inches)"
@@ -26,7 +30,16 @@ _MAYBE_WITH_UNIT = re.compile(r"(.*\S)(?:\(([^()]+)\)|\s*/\s*(.+))")
 
 
 def looks_like_unit(text: str) -> bool:
-    return bool(_BRACKETED.fullmatch(text) or _BARE_UNIT.fullmatch(text)) or text in ("", "-")
+    return bool(_BRACKETED.fullmatch(text)) or is_bare_unit(text) or text in ("", "-")
+
+
+def is_bare_unit(text: str) -> bool:
+    return len(text) <= _MAX_UNIT and bool(_BARE_UNIT.fullmatch(text))
+
+
+def tidy(text: str) -> str:
+    """A header or a cell as one short line, which cannot drive a terminal."""
+    return printable(" ".join(text[:_MAX_HEADER].split()))
 
 
 def bare_unit(text: str) -> str | None:
@@ -39,7 +52,7 @@ def split_unit(header: str) -> tuple[str, str | None]:
     if match := _WITH_UNIT.fullmatch(header):
         return match[1], match[2] or match[3]
     match = _MAYBE_WITH_UNIT.fullmatch(header)
-    if match and match[1].lower() not in SPELLINGS and _BARE_UNIT.fullmatch(match[2] or match[3]):
+    if match and match[1].lower() not in SPELLINGS and is_bare_unit(match[2] or match[3]):
         return match[1], match[2] or match[3]
     return header, None
 
