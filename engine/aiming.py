@@ -35,7 +35,7 @@ def choose_aim(
     if target is not None:
         explained = table.column(target)
     elif free := [column for column in measured if column not in given and not column.made_from]:
-        explained = free[-1]
+        explained = ([column for column in free if column.kind != "date"] or free)[-1]
     else:
         raise SrtuiError(f"{table.name} has no column of numbers left to be the target")
     if explained in given:

@@ -16,7 +16,7 @@ from srtui.engine.formula.tree import Node, evaluate, substituted, variable_name
 
 def spellings(table: Table) -> dict[str, str]:
     """Each way to write a column in a formula: a column called lambda has the symbol lambda_."""
-    return _spellings([c.symbol for c in table.columns if c.kind in ("number", "index")])
+    return _spellings([c.symbol for c in table.columns if c.has_values])
 
 
 def _spellings(symbols: list[str]) -> dict[str, str]:

@@ -12,7 +12,9 @@ from srtui.engine.amending import amended, definitions, spellings
 from srtui.engine.arrays import Floats, Mask
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.naming import split_unit
+from srtui.engine.data.reading import Reading
 from srtui.engine.data.table import Column, Table
+from srtui.engine.data.timeline import DAY
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.conditions import parse_condition, truth
 from srtui.engine.formula.tree import Variable, evaluate, variable_names
@@ -93,7 +95,8 @@ def counterpart(table: Table, wanted: Column) -> Column:
     units = {_plainly(unit) for unit in (wanted.unit, unit_in_header) if unit}
 
     def agrees(column: Column) -> bool:
-        return not (units and column.unit) or _plainly(column.unit or "") in units
+        is_open = wanted.timeline or column.timeline or not (units and column.unit)
+        return bool(is_open) or _plainly(column.unit or "") in units
 
     found = [column for column in table.columns if column.name == wanted.name]
     for name in (label, wanted.symbol):
@@ -114,7 +117,34 @@ def counterpart(table: Table, wanted: Column) -> Column:
     if len(agreeing) > 1:
         names = listed([column.name for column in agreeing])
         raise SrtuiError(f"{table.name} has several columns that could be '{wanted.name}': {names}")
-    return table.column(agreeing[0].name)  # which refuses one of text
+    return _on_the_same_timeline(table.column(agreeing[0].name), wanted, table)
+
+
+def usual_reading(fitted: Table) -> Reading:
+    """How the fitted file meant its dates and times, which new rows may not show."""
+    timelines = [column.timeline for column in fitted.columns if column.timeline]
+    return Reading(
+        dates=next((timeline.order for timeline in timelines if timeline.order), None),
+        clock=next((timeline.clock for timeline in timelines if timeline.clock), None),
+    )
+
+
+def _on_the_same_timeline(column: Column, fitted: Column, table: Table) -> Column:
+    """Each file counts its dates from its own first, but the formula counts from the fit's."""
+    if (now := _content(column)) != (before := _content(fitted)):
+        raise SrtuiError(f"'{column.name}' holds {now} in {table.name}, but the fit had {before}")
+    if not (column.timeline and fitted.timeline):
+        return column
+    moments = column.timeline.moments(column.values)
+    last = np.nanmax(fitted.timeline.moments(fitted.values))
+    first = column.timeline.origin
+    if not fitted.timeline.has_date and first < fitted.timeline.origin and last >= DAY:
+        moments += DAY  # the fit ran on past midnight, and these times lie after it
+    return replace(column, values=fitted.timeline.values(moments))
+
+
+def _content(column: Column) -> str:
+    return "numbers" if not column.timeline else "dates" if column.timeline.has_date else "times"
 
 
 def _plainly(text: str) -> str:

@@ -1,7 +1,7 @@
 """What is to be explained: a target, its inputs, the rows in use and how errors are weighed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -236,4 +236,4 @@ def pose(table: Table, aim: Aim, revision: int = 0) -> Problem:
 
 
 def _on_rows(column: Column, rows: Mask | Integers) -> Column:
-    return Column(column.name, column.symbol, column.unit, column.kind, column.values[rows])
+    return replace(column, values=column.values[rows])

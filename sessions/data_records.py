@@ -7,7 +7,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from srtui.engine.data.table import Column, Kind, Table
+from srtui.engine.data.reading import GUESSED, Reading
+from srtui.engine.data.table import Account, Column, Kind, Table
+from srtui.engine.data.timeline import Timeline
 from srtui.engine.errors import SrtuiError
 from srtui.sessions.record import Record
 
@@ -20,6 +22,10 @@ class ColumnRecord(Record):
     unit: str | None
     kind: Kind
     values: list[float | None] | None  # None where the data is too large, or holds no numbers
+    timeline: Timeline | None = None
+    first: str | None = None
+    blanks: NonNegativeInt = 0
+    remarks: tuple[str, ...] = ()
 
 
 class DataRecord(Record):
@@ -29,10 +35,12 @@ class DataRecord(Record):
     rows: NonNegativeInt
     columns: Annotated[list[ColumnRecord], Field(min_length=1)]
     notes: tuple[str, ...] = ()
+    reading: Reading = GUESSED
+    account: Account = Account()
 
 
 def data_record(table: Table, path: Path) -> DataRecord:
-    numeric = [column for column in table.columns if column.kind in ("number", "index")]
+    numeric = [column for column in table.columns if column.has_values]
     embedded = numeric if table.rows * len(numeric) <= MOST_EMBEDDED_CELLS else []
     columns = [
         ColumnRecord(
@@ -41,6 +49,10 @@ def data_record(table: Table, path: Path) -> DataRecord:
             unit=column.unit,
             kind=column.kind,
             values=_with_nulls(column) if column in embedded else None,
+            timeline=column.timeline,
+            first=column.first,
+            blanks=column.blanks,
+            remarks=column.remarks,
         )
         for column in table.columns
     ]
@@ -51,6 +63,8 @@ def data_record(table: Table, path: Path) -> DataRecord:
         rows=table.rows,
         columns=columns,
         notes=table.notes,
+        reading=table.reading,
+        account=table.account,
     )
 
 
@@ -67,10 +81,16 @@ def embedded_table(data: DataRecord) -> Table | None:
         raise SrtuiError("a column's symbol is not a name")
     blank = np.full(data.rows, np.nan)
     columns = (
-        Column(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank)
+        Column(
+            *(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank),
+            timeline=c.timeline,
+            first=c.first,
+            blanks=c.blanks,
+            remarks=c.remarks,
+        )
         for c in data.columns
     )
-    table = Table(data.name, tuple(columns), data.notes)
+    table = Table(data.name, tuple(columns), data.notes, data.reading, data.account)
     if table.fingerprint != data.sha256:
         raise SrtuiError("its data does not match its hash")
     return table

@@ -73,7 +73,7 @@ def _target(desk: Desk) -> None:
 
 def _inputs(desk: Desk) -> None:
     aim = desk.snapshot.work.aim
-    usable = (c.name for c in _table(desk).columns if c.kind in ("number", "index"))
+    usable = (c.name for c in _table(desk).columns if c.has_values)
     names = [name for name in usable if name not in (aim.target, aim.uncertainty)]
 
     def answered(chosen: list[str] | None) -> None:

@@ -293,5 +293,5 @@ def _moved(scene: Scene) -> str:
 
 
 def _label(column: Column, axis: Axis) -> str:
-    label = f"{column.symbol} [{column.unit}]" if column.unit else column.symbol
+    label = f"{column.symbol} [{column.full_unit}]" if column.unit else column.symbol
     return f"{label} (log)" if axis.is_log else label

@@ -97,6 +97,7 @@ def parsed_cells(lines: pl.Series, layout: Layout, keep_gaps: bool) -> Cells:
     names = separator.join(map(str, range(width + 1)))
     content = io.BytesIO()
     (body + separator).alias(names).to_frame().write_csv(content, quote_style="never")
+    content.seek(0)
     try:
         frame = pl.read_csv(
             content, separator=separator, infer_schema=False, truncate_ragged_lines=True

@@ -10,7 +10,7 @@ import polars as pl
 
 from srtui.engine.arrays import Floats, Mask
 from srtui.engine.data import dates, naming, numerals
-from srtui.engine.data.reading import DateOrder, Kind, Reading
+from srtui.engine.data.reading import Kind, Reading
 from srtui.engine.data.sentinels import sentinels_in
 from srtui.engine.data.table import Column
 from srtui.engine.data.timeline import Timeline, unit_for
@@ -63,7 +63,7 @@ def stated_kinds(names: list[str], reading: Reading) -> dict[int, Kind]:
 
 
 def interpret(
-    drafts: list[Draft], reading: Reading, is_comma_likely: bool, usual: DateOrder | None
+    drafts: list[Draft], reading: Reading, is_comma_likely: bool, usual: Reading
 ) -> str | None:
     """Give each draft its values and mark its words. Returns the decimal mark, if one is used."""
     numeric = []
@@ -93,14 +93,14 @@ def interpret(
     return " and ".join(sorted(set(marks), reverse=True)) or None
 
 
-def _read_moments(draft: Draft, reading: Reading, usual: DateOrder | None) -> None:
+def _read_moments(draft: Draft, reading: Reading, usual: Reading) -> None:
     try:
         draft.moments = dates.moments_of(draft.cells, draft.name, reading, usual)
         draft.values = draft.moments.moments
         draft.remarks += draft.moments.remarks
     except dates.UnclearOrder as error:
         draft.doubt = str(error)
-        draft.values = dates.moments_of(draft.cells, draft.name, reading, "dmy").moments
+        draft.values = dates.moments_of(draft.cells, draft.name, reading, Reading(dates="dmy")).moments
 
 
 def _floats(numbers: pl.Series) -> Floats:
@@ -121,7 +121,7 @@ def _words(draft: Draft) -> Mask:
 
 
 def finished(
-    drafts: list[Draft], reading: Reading, sentinels: Collection[float]
+    drafts: list[Draft], reading: Reading, sentinels: Collection[float], tells_origins: bool
 ) -> tuple[list[Column], list[str]]:
     """With notes on whatever does not plainly follow from the file."""
     notes: dict[str, list[str]] = defaultdict(list)
@@ -143,10 +143,13 @@ def finished(
                 errors.append((place, draft.errors))
         elif kind == "date":
             column = _dated(column, draft, drafts[place + 1 : place + 2], reading)
-            notes["date"].append(f"Column '{draft.name}' counts in {column.timeline}.")
-        elif kind != "index":
+            if tells_origins:
+                notes["date"].append(f"Column '{draft.name}' counts in {column.timeline}.")
+        elif kind == "index":
+            column = column if draft.header else replace(column, name="index", symbol="index")
+        else:
             first = None if (cell := draft.cells[0]) is None else naming.tidy(str(cell))
-            column = replace(column, unit=None, values=blank, first=first if kind == "text" else None)
+            column = replace(column, unit=None, values=blank, first=first if kind == "text" else None, blanks=_count_blanks(draft))
             draft.remarks = [draft.doubt] if draft.doubt else []
             if draft.doubt:
                 notes["doubt"].append(f"Column '{draft.name}' is not used: {draft.doubt}.")
@@ -204,6 +207,10 @@ def _kind(draft: Draft) -> Kind:
     return "index" if counts or are_labels else "number"
 
 
+def _count_blanks(draft: Draft) -> int:
+    return int(np.count_nonzero(np.isnan(draft.values) & ~draft.words))
+
+
 def _note_strays(draft: Draft, notes: dict[str, list[str]]) -> None:
     if count := int(np.count_nonzero(draft.words)):
         cells, example = counted(count, "cell"), naming.tidy(draft.cells[int(draft.words.argmax())])
@@ -239,5 +246,5 @@ def _dated(column: Column, draft: Draft, following: list[Draft], reading: Readin
         draft.remarks.append("counted on past midnight")
     unit = reading.date_unit or unit_for(moments, own.has_date)
     origin = int(np.nanmin(moments))
-    timeline = Timeline(origin, unit, own.has_date, own.is_utc, own.order, clock_column)
+    timeline = Timeline(origin, unit, own.has_date, own.is_utc, own.order, own.clock, clock_column)
     return replace(column, unit=unit, values=timeline.values(moments), timeline=timeline)

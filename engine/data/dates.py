@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from srtui.engine.arrays import Floats
-from srtui.engine.data.reading import DateOrder, Reading
+from srtui.engine.data.reading import GUESSED, Clock, DateOrder, Reading
 from srtui.engine.data.timeline import DAY, SECOND
 from srtui.engine.errors import SrtuiError
 
@@ -71,6 +71,7 @@ class Moments:
     has_clock: bool
     is_utc: bool
     order: DateOrder | None
+    clock: Clock | None
     remarks: tuple[str, ...]
 
 
@@ -95,28 +96,30 @@ def may_be_moments(cells: pl.Series, header: str) -> bool:
 
 
 def moments_of(
-    cells: pl.Series, header: str, reading: Reading, usual: DateOrder | None = None
+    cells: pl.Series, header: str, reading: Reading, usual: Reading = GUESSED
 ) -> Moments:
-    """`usual` is the order to take if the cells and the header leave it open."""
+    """`usual` settles what the cells and the header leave open."""
     text = _lowered(cells).str.replace(_COMPACT, "$1 $2:$3:$4$5").str.replace(r":(z?)$", "$1")
     parts = text.str.extract_groups(_MOMENT).struct.unnest()
     has_date, has_clock = (parts[name].count() > 0 for name in ("date", "first"))
     has_date = has_date and 2 * parts["date"].count() >= parts["first"].count()
-    order, remarks = None, list[str]()
+    order, clock, remarks = None, None, list[str]()
     if has_date:
-        days, order = _days(parts["date"], header, reading.dates, usual)
+        days, order = _days(parts["date"], header, reading.dates, usual.dates)
         moments = days * DAY + np.nan_to_num(_clock(parts, False))
         remarks += [f"read with the {ORDERS_IN_WORDS[order]} (--dates)"] if order else []
         if parts["date"].str.contains(r"^\d\d/\d\d$").any():
             remarks.append(f"no year is given, so {_LEAP_YEAR} is taken")
     else:
-        are_minutes = _are_minutes(parts, header) if not reading.clock else reading.clock == "m:s"
+        meant = reading.clock or _clock_shown(parts, header) or usual.clock or "h:m"
+        are_minutes = meant == "m:s"
         moments = _clock(parts, are_minutes)
         moments[parts["date"].is_not_null().to_numpy()] = np.nan
         if parts["third"].count() < parts["first"].count():
+            clock = meant
             remarks.append(f"read as {'minutes:seconds' if are_minutes else 'hours:minutes'} (--clock)")
     is_utc = bool(parts["zone"].count() or parts["east"].count())
-    return Moments(moments, has_date, has_clock, is_utc, order, tuple(remarks))
+    return Moments(moments, has_date, has_clock, is_utc, order, clock, tuple(remarks))
 
 
 def past_midnight(moments: Floats) -> Floats | None:
@@ -184,11 +187,12 @@ def _parsed(joined: pl.Series, formats: dict[str, str]) -> pl.Series:
     return joined.to_frame("cells").select(known).to_series()
 
 
-def _are_minutes(parts: pl.DataFrame, header: str) -> bool:
+def _clock_shown(parts: pl.DataFrame, header: str) -> Clock | None:
     if parts["half"].count() or re.search(r"(?i)\bh+:m", header):
-        return False
+        return "h:m"
     is_past_a_day = (parts["first"].cast(pl.Int32) > 24).any()
-    return bool(re.search(r"(?i)\bm+(in)?:s", header) or parts["part"].count() or is_past_a_day)
+    is_named = re.search(r"(?i)\bm+(in)?:s", header)
+    return "m:s" if is_named or parts["part"].count() or is_past_a_day else None
 
 
 def _clock(parts: pl.DataFrame, are_minutes: bool) -> Floats:

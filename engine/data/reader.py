@@ -7,7 +7,7 @@ import polars as pl
 
 from srtui.engine.data import columns
 from srtui.engine.data.naming import tidy
-from srtui.engine.data.reading import GUESSED, DateOrder, Reading
+from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.data.separators import NO_TABLE
 from srtui.engine.data.source import STANDARD_INPUT, Source, in_memory, opened
 from srtui.engine.data.table import Account, Table
@@ -25,16 +25,13 @@ _OTHER_FORMATS = {
 
 
 def read_table(
-    path: Path,
-    reading: Reading = GUESSED,
-    for_prediction: bool = False,
-    usual_order: DateOrder | None = None,
+    path: Path, reading: Reading = GUESSED, for_prediction: bool = False, usual: Reading = GUESSED
 ) -> Table:
     """The last two are as in `Purpose`."""
     place, name = ("standard input",) * 2 if path == STANDARD_INPUT else (str(path), path.name)
     try:
         with opened(path) as source:
-            return _table(source, name, reading, Purpose(for_prediction, usual_order))
+            return _table(source, name, reading, Purpose(for_prediction, usual))
     except OSError as error:
         raise SrtuiError(f"cannot read {place}: {error.strerror or error}") from error
     except MemoryError as error:
@@ -61,7 +58,7 @@ def _table(source: Source, name: str, reading: Reading, purpose: Purpose) -> Tab
         form, found = "Parquet", _parquet(source, reading, purpose)
     else:
         form, found = "text", read_text(source, reading, purpose)
-    own, notes = columns.finished(found.drafts, reading, found.sentinels)
+    own, notes = columns.finished(found.drafts, reading, found.sentinels, not purpose.is_prediction)
     if not any(column.has_values for column in own):
         raise SrtuiError(NO_TABLE)
     facts = (("format", form + ", gzipped" * source.is_packed), *found.account.facts)
@@ -98,7 +95,7 @@ def _parquet(source: Source, reading: Reading, purpose: Purpose) -> Found:
         columns.Draft(column.name, name, _stripped(column), kinds.get(place))
         for place, (column, name) in enumerate(zip(cells, names, strict=True))
     ]
-    columns.interpret(drafts, reading, False, purpose.usual_order)
+    columns.interpret(drafts, reading, False, purpose.usual)
     return Found(drafts, Account(), [], set())
 
 

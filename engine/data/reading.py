@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 Kind: TypeAlias = Literal["number", "date", "text", "index", "empty"]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Clock: TypeAlias = Literal["h:m", "m:s"]
 TimeUnit: TypeAlias = Literal["s", "min", "h", "day", "year"]
 Separator: TypeAlias = Literal[",", ";", "\t", "|", ":", "&", " "]
 
@@ -36,7 +37,7 @@ class Reading:
     keep_sentinels: bool = False
     kind: tuple[tuple[str, Kind], ...] = ()  # columns, each with its kind
     dates: DateOrder | None = None
-    clock: Literal["h:m", "m:s"] | None = None
+    clock: Clock | None = None
     date_unit: TimeUnit | None = None
 
 

@@ -26,6 +26,7 @@ class Column:
     made_from: frozenset[str] = frozenset()  # the file's columns, where the user derived this one
     timeline: Timeline | None = None  # what the values of a column of dates count
     first: str | None = None  # the first row's cell, in a column of text
+    blanks: int = 0  # and how many of its cells are missing
     remarks: tuple[str, ...] = ()  # on how it was read
 
     @property

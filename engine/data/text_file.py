@@ -12,7 +12,7 @@ from srtui.engine.data import columns, limits, naming
 from srtui.engine.data.cells import Cells, are_comments, parsed_cells, plain_cells
 from srtui.engine.data.dialect import count_values, look
 from srtui.engine.data.layout import Layout, find_layout
-from srtui.engine.data.reading import SEPARATORS, DateOrder, Reading
+from srtui.engine.data.reading import GUESSED, SEPARATORS, Reading
 from srtui.engine.data.rows import AnotherTable, Marks, Sorted, sort_rows
 from srtui.engine.data.sentinels import stated_in
 from srtui.engine.data.source import HEAD_BYTES, Source, in_memory
@@ -42,7 +42,7 @@ class Purpose:
     """For a prediction, rows without numbers keep their places and no column is the target."""
 
     is_prediction: bool = False
-    usual_order: DateOrder | None = None  # of dates, where the file leaves it open
+    usual: Reading = GUESSED  # how dates and times are meant, where the file leaves that open
 
 
 def read_text(source: Source, reading: Reading, purpose: Purpose) -> Found:
@@ -139,7 +139,7 @@ class _File:
             for place, header in enumerate(headers)
         ]
         is_comma_likely = layout.dialect.separator == ";"
-        mark = columns.interpret(drafts, reading, is_comma_likely, self.purpose.usual_order)
+        mark = columns.interpret(drafts, reading, is_comma_likely, self.purpose.usual)
         rows = _sorted(replace(cells, columns=cells.columns[: len(drafts)]), drafts, layout, keep_gaps)
         if not rows.kept.all():
             for draft in drafts:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from string import ascii_uppercase
 
 from srtui.engine.data.naming import made_unique, symbol_for
+from srtui.engine.data.timeline import DAY, STEPS, Timeline
 from srtui.engine.formula import printing
 from srtui.engine.text import printable
 from srtui.engine.wording import r2_in_words
@@ -31,6 +32,7 @@ _TAKEN_IN_C = re.compile(
 )
 _GREEK_IN_ASCII = {ord(letter): name for name, letter in GREEK.items()}
 _FIRST_DATA_ROW = 2
+_EPOCH_IN_A_SHEET = 25_569  # days
 _CAVEAT = "+/- is one standard error, and assumes that this form is right."
 
 
@@ -86,13 +88,29 @@ def c_source(result: Result) -> str:
 
 
 def spreadsheet_formula(result: Result) -> str:
-    return f"={printing.to_code(result.candidate.formula, printing.SPREADSHEET, _cells(result))}\n"
+    cells = _cells(result)
+    symbols = {column.name: column.symbol for column in result.snapshot.work.table.columns}
+    spelled = dict(cells)
+    for column in result.inputs:
+        if timeline := column.timeline:
+            clock = symbols.get(timeline.clock_column or "")
+            moment = cells[column.symbol] + (f"+{cells[clock]}" if clock else "")
+            spelled[column.symbol] = _counted(moment, timeline)
+    return f"={printing.to_code(result.candidate.formula, printing.SPREADSHEET, spelled)}\n"
+
+
+def _counted(moment: str, timeline: Timeline) -> str:
+    """A sheet holds dates and times as days, and takes 12:30 for hours and minutes."""
+    days = f"({moment})/60" if timeline.clock == "m:s" else moment
+    origin = timeline.origin / DAY + _EPOCH_IN_A_SHEET * timeline.has_date
+    return f"(({days}-({origin!r}))*{DAY / STEPS[timeline.unit]!r})"
 
 
 def spreadsheet_legend(result: Result) -> str:
     cells = _cells(result)
     legend = ", ".join(
-        f"{cells[column.symbol]} is {result.described(column)}" for column in result.inputs
+        f"{cells[column.symbol]} is {column.name if column.timeline else result.described(column)}"
+        for column in result.inputs
     )
     return legend and f"{legend}."
 

@@ -286,7 +286,7 @@ def _scale(values: Floats) -> str:
 
 
 def _label(column: Column) -> str:
-    unit = f" ({column.unit})" if column.unit else ""
+    unit = f" ({column.full_unit})" if column.unit else ""
     return _name(label_of(column).removesuffix(unit)) + _literal(unit)
 
 

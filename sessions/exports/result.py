@@ -54,4 +54,4 @@ class Result:
 
 def label_of(column: Column) -> str:
     """Its name with its unit, which need not have come from the header."""
-    return f"{split_unit(column.name)[0]} ({column.unit})" if column.unit else column.name
+    return f"{split_unit(column.name)[0]} ({column.full_unit})" if column.unit else column.name

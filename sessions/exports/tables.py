@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from srtui.engine.arrays import Floats
-from srtui.engine.data.naming import made_unique
+from srtui.engine.data.naming import made_unique, split_unit
 from srtui.engine.data.table import Column
 from srtui.engine.formula.printing import to_sympy_text
 from srtui.engine.prediction import Prediction
@@ -80,11 +80,24 @@ def _with_band(prediction: Prediction) -> dict[str, pl.Series]:
 
 def _beside(columns: Sequence[Column], added: Mapping[str, pl.Series]) -> str:
     """Our own headers never change, so it is the user's that gives way in a clash."""
-    headers = made_unique([*added, *(_as_text(label_of(column)) for column in columns)])
-    cells = [_numbers(column.values) for column in columns]
+    headers = made_unique([*added, *(_as_text(_header(column)) for column in columns)])
+    cells = [_cells(column) for column in columns]
     return pl.DataFrame(
         dict(zip(headers[len(added) :], cells, strict=True)) | dict(added)
     ).write_csv()
+
+
+def _header(column: Column) -> str:
+    return split_unit(column.name)[0] if column.timeline else label_of(column)
+
+
+def _cells(column: Column) -> pl.Series:
+    """Dates are written as dates, so that the result can be read again."""
+    numbers, timeline = _numbers(column.values), column.timeline
+    if timeline is None:
+        return numbers
+    written = {value: timeline.written(value) for value in numbers.drop_nulls().unique()}
+    return numbers.replace_strict(written, default=None, return_dtype=pl.String)
 
 
 def _numbers(values: Floats) -> pl.Series:

@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import counted, printable
+from srtui.reading_commands import reading_from, with_reading_options
 from srtui.sessions.exports.files import AlreadyThere, as_bytes, save
 from srtui.sessions.exports.formats import FORMATS, format_of
 
@@ -77,7 +79,10 @@ def export(
 @click.argument("session", type=_FILE)
 @click.argument("data", type=_FILE)
 @_with_shared_options
-def predict(session: Path, data: Path, output: Path | None, rank: int | None, force: bool) -> None:
+@with_reading_options
+def predict(
+    session: Path, data: Path, output: Path | None, rank: int | None, force: bool, **given: Any
+) -> None:
     """Apply a session's formula to new rows.
 
     Columns are matched by name. The result is CSV: the inputs, the prediction, the curve's 95%
@@ -91,7 +96,13 @@ def predict(session: Path, data: Path, output: Path | None, rank: int | None, fo
     _protect(data, "the data", output)
     snapshot = _opened(session, output)
     result = Result(snapshot, _chosen(snapshot, rank))
-    table = read_table(data, for_prediction=True)
+    fitted, reading = snapshot.work.table, reading_from(given)
+    reading = replace(  # what was no value in the fit is none now
+        reading,
+        missing=reading.missing + fitted.reading.missing,
+        keep_sentinels=reading.keep_sentinels or fitted.reading.keep_sentinels,
+    )
+    table = read_table(data, reading, for_prediction=True, usual=prediction.usual_reading(fitted))
     inputs = prediction.inputs_from(table, result.inputs, snapshot.work)
     columns = {column.symbol: column.values for column in inputs}
     predicted = prediction.predict(result.candidate, result.uncertainty, columns, table.rows)
