@@ -74,7 +74,9 @@ def _columns(columns: Sequence[Column], aim: Aim | None) -> Grid:
     return grid
 
 
-def _section(title: str, rows: Sequence[Sequence[str]], is_cut: bool = False) -> list[RenderableType]:
+def _section(
+    title: str, rows: Sequence[Sequence[str]], is_cut: bool = False
+) -> list[RenderableType]:
     return [Text(f"\n{title}", "bold"), _grid(rows, is_cut)] if rows else []
 
 

@@ -148,7 +148,9 @@ def _mended(lines: pl.Series, dialect: Dialect) -> pl.Series:
         head, _, tail = line.rpartition('"')
         return dialect.split(f"{head}″{tail}" if is_unclosed else line)
 
-    return _rewritten(lines, is_odd, [cut(line) for line in lines.filter(is_odd)], dialect.separator)
+    return _rewritten(
+        lines, is_odd, [cut(line) for line in lines.filter(is_odd)], dialect.separator
+    )
 
 
 def _with_tabs(lines: pl.Series, layout: Layout) -> pl.Series:
@@ -164,7 +166,9 @@ def _with_tabs(lines: pl.Series, layout: Layout) -> pl.Series:
     return _rewritten(tokens.list.join("\t"), is_odd, rows, "\t")
 
 
-def _rewritten(lines: pl.Series, where: pl.Series, rows: list[list[str]], separator: str) -> pl.Series:
+def _rewritten(
+    lines: pl.Series, where: pl.Series, rows: list[list[str]], separator: str
+) -> pl.Series:
     if not rows:
         return lines
     text = io.StringIO()

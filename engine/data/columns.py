@@ -20,7 +20,9 @@ from srtui.engine.text import counted, listed
 _INDEX_HEADER = re.compile(
     r"(?i)|unnamed:? ?\d*|index|idx|id|row(?: ?names?)?|n[or]\.|#|\.\.\.1|__index_level_0__"
 )
-_TIME_OF_DAY = re.compile(r"(?i)(?:local |utc |gmt )?(?:time|zeit|uhrzeit|heure|hora|hour)|x\d+|utc|gmt|[a-z]{1,2}[sd]t|hh:mm")
+_TIME_OF_DAY = re.compile(
+    r"(?i)(?:local |utc |gmt )?(?:time|zeit|uhrzeit|heure|hora|hour)|x\d+|utc|gmt|[a-z]{1,2}[sd]t|hh:mm"
+)
 _MOST_NOTES_OF_A_KIND = 3
 
 
@@ -54,7 +56,9 @@ def named(headers: Sequence[str], has_target: bool) -> list[str]:
 
 def stated_kinds(names: list[str], reading: Reading) -> dict[int, Kind]:
     places = {str(place + 1): place for place in range(len(names))} if reading.kind else {}
-    for spell in (lambda name: naming.symbol_for(naming.split_unit(name)[0]), str) if places else ():
+    for spell in (
+        (lambda name: naming.symbol_for(naming.split_unit(name)[0]), str) if places else ()
+    ):
         places |= {spell(name): place for place, name in enumerate(names)}
     for name, _ in reading.kind:
         if name not in places:
@@ -79,12 +83,17 @@ def interpret(
     if reading.decimal:
         marks = [reading.decimal] * len(numeric)
     else:
-        digits = [own.digits if d.stated != "text" else own.digits.clear() for own, d in zip(written, numeric, strict=True)]
+        digits = [
+            own.digits if d.stated != "text" else own.digits.clear()
+            for own, d in zip(written, numeric, strict=True)
+        ]
         marks = numerals.decimal_marks(digits, [d.name for d in numeric], is_comma_likely)
     for draft, own, mark in zip(numeric, written, marks, strict=True):
         draft.values, draft.unit = _floats(own.numbers(mark)), draft.unit or own.unit
         if (errors := own.uncertainties(mark)) is not None:
             draft.errors = _floats(errors)
+        if own.digits is not draft.cells and draft.cells.str.contains(numerals.STARRED).any():
+            draft.remarks.append("numbers marked * are used like the others")
         if numerals.has_thousands(own.digits, mark):
             sign = "comma" if mark == "point" else "point"
             draft.remarks.append(f"a {sign} separates thousands (--decimal)")
@@ -100,7 +109,9 @@ def _read_moments(draft: Draft, reading: Reading, usual: Reading) -> None:
         draft.remarks += draft.moments.remarks
     except dates.UnclearOrder as error:
         draft.doubt = str(error)
-        draft.values = dates.moments_of(draft.cells, draft.name, reading, Reading(dates="dmy")).moments
+        draft.values = dates.moments_of(
+            draft.cells, draft.name, reading, Reading(dates="dmy")
+        ).moments
 
 
 def _floats(numbers: pl.Series) -> Floats:
@@ -149,12 +160,20 @@ def finished(
             column = column if draft.header else replace(column, name="index", symbol="index")
         else:
             first = None if (cell := draft.cells[0]) is None else naming.tidy(str(cell))
-            column = replace(column, unit=None, values=blank, first=first if kind == "text" else None, blanks=_count_blanks(draft))
+            column = replace(
+                column,
+                unit=None,
+                values=blank,
+                first=first if kind == "text" else None,
+                blanks=_count_blanks(draft),
+            )
             draft.remarks = [draft.doubt] if draft.doubt else []
             if draft.doubt:
                 notes["doubt"].append(f"Column '{draft.name}' is not used: {draft.doubt}.")
         columns.append(replace(column, remarks=tuple(draft.remarks)))
-    texts = [f"'{d.name}'" for d, k in zip(drafts, kinds, strict=True) if k == "text" and not d.doubt]
+    texts = [
+        f"'{d.name}'" for d, k in zip(drafts, kinds, strict=True) if k == "text" and not d.doubt
+    ]
     if texts:
         notes["text"].append(f"Not used, as text: {listed(texts)}.")
     columns = _with_symbols(columns)
@@ -215,7 +234,9 @@ def _note_strays(draft: Draft, notes: dict[str, list[str]]) -> None:
     if count := int(np.count_nonzero(draft.words)):
         cells, example = counted(count, "cell"), naming.tidy(draft.cells[int(draft.words.argmax())])
         draft.remarks.append(f"{cells} such as '{example[:20]}' read as missing")
-        notes["stray"].append(f"Read {cells} of '{draft.name}' as missing, such as '{example[:20]}'.")
+        notes["stray"].append(
+            f"Read {cells} of '{draft.name}' as missing, such as '{example[:20]}'."
+        )
 
 
 def _blank_sentinels(
@@ -236,7 +257,11 @@ def _dated(column: Column, draft: Draft, following: list[Draft], reading: Readin
     own, moments, clock_column = draft.moments, draft.values, None
     for clock in following if own.has_date and not own.has_clock else []:
         is_clock = clock.moments and not clock.moments.has_date and np.isfinite(clock.values).any()
-        if is_clock and _TIME_OF_DAY.match(clock.name) and np.isfinite(moments + clock.values).any():
+        if (
+            is_clock
+            and _TIME_OF_DAY.match(clock.name)
+            and np.isfinite(moments + clock.values).any()
+        ):
             moments, clock_column = moments + clock.values, clock.name
             clock.is_time_of_day = True
             draft.remarks.append(f"with the time of day from '{clock.name}'")

@@ -117,7 +117,9 @@ def moments_of(
         moments[parts["date"].is_not_null().to_numpy()] = np.nan
         if parts["third"].count() < parts["first"].count():
             clock = meant
-            remarks.append(f"read as {'minutes:seconds' if are_minutes else 'hours:minutes'} (--clock)")
+            remarks.append(
+                f"read as {'minutes:seconds' if are_minutes else 'hours:minutes'} (--clock)"
+            )
     is_utc = bool(parts["zone"].count() or parts["east"].count())
     return Moments(moments, has_date, has_clock, is_utc, order, clock, tuple(remarks))
 
@@ -159,7 +161,9 @@ def _days(
                 " give --dates dmy or --dates mdy"
             )
         days = days.fill_null(ways[order or possible[0]])
-    found = dates.replace_strict(written, days.cast(pl.Float64), default=None, return_dtype=pl.Float64)
+    found = dates.replace_strict(
+        written, days.cast(pl.Float64), default=None, return_dtype=pl.Float64
+    )
     return found.to_numpy(), order
 
 

@@ -1,5 +1,6 @@
 """Find the table in a text file: its separator, its header and its first row."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
@@ -13,6 +14,9 @@ from srtui.engine.errors import SrtuiError
 
 _REAL_RUN = 3  # rows
 _MOST_EARLY_ROWS = 10_000
+_LINES_WITH_BROKEN_NAMES = 100
+_CELL = r'(?:"[^"]{0,200}"|[^",;\t\n]*)'
+_BROKEN_NAMES = re.compile(rf"(?m)^{_CELL}(?:[,;\t]{_CELL})++$")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,17 @@ class Layout:
     @property
     def width(self) -> int:
         return len(self.header.names)
+
+
+def with_names_on_one_line(lines: list[str]) -> list[str]:
+    """A spreadsheet's header may have line breaks in its cells. Every line keeps its number."""
+    top = "\n".join(lines[:_LINES_WITH_BROKEN_NAMES])
+    for match in _BROKEN_NAMES.finditer(top) if '"' in top else ():
+        first, count = top.count("\n", 0, match.start()), match[0].count("\n")
+        if count and not re.search(r'(?:^|[,;\t])"?[-+]?[\d.]+"?(?:$|[,;\t])', match[0]):
+            joined = [*[""] * count, match[0].replace("\n", " ")]
+            return [*lines[:first], *joined, *lines[first + count + 1 :]]
+    return lines
 
 
 def find_layout(lines: list[str], reading: Reading, keep_gaps: bool = False) -> Layout:
@@ -103,11 +118,17 @@ def _back_over_odd_rows(above: Above, first: int, start: int, keep_gaps: bool) -
                 earliest = index
             continue
         near = above.filled(index + 1)[-2:]
-        if above.names_all(index) or (near[1:] and above.names_all(near[0]) and above.are_units(index, near[0])):
+        if above.names_all(index) or (
+            near[1:] and above.names_all(near[0]) and above.are_units(index, near[0])
+        ):
             return earliest if settings < 2 else first
         is_empty = len(row) >= above.width and all(look(cell) == "missing" for cell in cells)
         begin_so = len(cells) > 1 and all(cell.lstrip("<>~(-+−.")[:1].isdigit() for cell in cells)
-        if not (count_values(cells) or is_empty or (begin_so and not any(c[-1:].isalpha() for c in cells))):
+        if not (
+            count_values(cells)
+            or is_empty
+            or (begin_so and not any(c[-1:].isalpha() for c in cells))
+        ):
             break
         settings += above.numeric[0] == 0 and look(row[0]) == "word" and row[0][:1].isalpha()
         if earliest == first and all(look(cell) == "missing" for cell in row):
@@ -121,6 +142,12 @@ def _are_names(above: Above, first: int) -> bool:
     row = above.dialect.row(above.lines[first])
     if above.numeric[0] == 0 and row[0][:1].isalpha() and look(row[0]) == "word":
         return True  # time, 300, 400
+    are_years = [
+        [bool(re.fullmatch(r"(?:1[89]|20)\d\d", cells[place])) for place in above.numeric]
+        for cells in (row, above.rows[-1])
+    ]
+    if len(above.numeric) > 1 and all(are_years[0]) and not any(are_years[1]):
+        return look(row[0]) != "value"  # country, 2019, 2020
     # pandas numbers the columns that have no names.
     named = row[1:] if not row[0] else row
     counts = len(named) > 1 and named == [str(place) for place in range(len(named))]

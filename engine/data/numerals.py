@@ -16,6 +16,7 @@ MISSING = (
     r"(?:(?i:|na|n/a|n\.a\.|<na>|n\.?d\.?|[-+]?nan|nat|null|none|nil|missing|no data|[-+]?inf(?:inity)?"
     r"|[-–—.?*_]+|#[a-z/0]+[!?]?|-?1\.#(?:ind|inf|qnan)0*|-?nan\(ind\))|MM|\\N)"
 )
+STARRED = r"^([-+]?[\d.,]*\d)\*$"
 PLUS_MINUS = r"(?:±|\+/?-)"
 _CURRENCY = "[$€£¥₹₩]"
 _GROUP_SPACE = "[ \u00a0\u202f\u2009'’]"
@@ -28,7 +29,7 @@ _DIGITS = (
 )
 _NUMBER = re.compile(
     rf"[-+−–]?(?:{_CURRENCY} ?[-+−]?)?{_DIGITS}(?:\s*{PLUS_MINUS}\s*{_DIGITS}|\([0-9]+\))?"
-    rf"\s*(?:{_CURRENCY}|%)?|\({_CURRENCY}?{_DIGITS}\)|-?\d*\.\d+[-+]\d{{3}}"
+    rf"\s*(?:{_CURRENCY}|%|\*|-)?|\({_CURRENCY}?{_DIGITS}\)|-?\d*\.\d+[-+]\d{{3}}"
 )
 _IS_MISSING = re.compile(MISSING)
 _BEFORE_UNIT = r"^[-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?\s?([^\d.,\s+-].*)$"
@@ -76,7 +77,7 @@ class Numerals:
             errors, cells = cells.str.extract(error), cells.str.replace(error, "")
         elif _found(cells, concise := r"^([-+−]?\d*\.\d+)\((\d+)\)$"):
             last_digits, cells = cells.str.extract(concise, 2), cells.str.replace(concise, "$1")
-        cells, unit = _without_unit(cells)
+        cells, unit = _without_unit(cells.str.replace(STARRED, "$1"))
         return cls(_undecorated(cells), unit, errors, last_digits)
 
     def numbers(self, mark: Mark) -> pl.Series:

@@ -25,7 +25,11 @@ def parquet_columns(source: Source) -> list[pl.Series]:
         flat = [place for place, dtype in enumerate(schema.values()) if _is_flat(dtype)]
         frame = pl.read_parquet(content, columns=flat, glob=False) if flat else pl.DataFrame()
         cells = {column.name: _cells(column) for column in frame}
-    except (pyarrow.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (
+        pyarrow.ArrowException,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
         raise SrtuiError(f"its Parquet data is damaged ({first_line(error)})") from error
     if not frame.height:
         raise SrtuiError("it has no rows of numbers")

@@ -137,7 +137,14 @@ def _check_one_table(cells: Cells, is_heading: Mask, is_row: Mask, strays: Integ
     is_row = is_row & (strays == 0)
     for row in np.flatnonzero(is_heading[:-1] & is_row[1:]):
         written = [column[int(row)] for column in cells.columns]
-        if sum(look(str(cell)) == "word" and not str(cell).lstrip("<>")[:1].isdigit() for cell in written if cell) < 2:
+        if (
+            sum(
+                look(str(cell)) == "word" and not str(cell).lstrip("<>")[:1].isdigit()
+                for cell in written
+                if cell
+            )
+            < 2
+        ):
             continue
         is_apart = row and cells.lines[row] - cells.lines[row - 1] > 1
         if len({cell for cell in written if cell}) == 1 and not is_apart:

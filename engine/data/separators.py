@@ -13,6 +13,7 @@ from srtui.engine.errors import SrtuiError
 NO_TABLE = "no column holds numbers"
 _GUESSED: tuple[Separator, ...] = ("\t", ";", "|", ",", "&", SPACES)  # the first wins a tie
 _SAMPLE_CHARACTERS, _FEWEST_SAMPLED, _MOST_SAMPLED = 6000, 12, 150
+_WORDS_IN_A_CELL = 3
 _NEVER = r"^\b\B"
 # A word that another separator would have cut into numbers.
 _BADLY_CUT = re.compile(r"\d[;|\t,]|[;|\t,]-?\d|^[-+\d.,eE]+ +[-+\d.,eE ]+$")
@@ -62,7 +63,9 @@ def _trial(dialect: Dialect, sample: list[str]) -> tuple[float, float, Dialect, 
     weights: dict[int, float] = defaultdict(float)
     scored: dict[int, list[tuple[float, list[str]]]] = defaultdict(list)
     for row in map(dialect.row, reversed(sample)):
-        limits.check_shape(1, len(row) - 1 if dialect.separator != SPACES or count_values(row) > 1 else 1)
+        limits.check_shape(
+            1, len(row) - 1 if dialect.separator != SPACES or count_values(row) > 1 else 1
+        )
         if values := count_values(row):
             # A line with one number is as likely to be a setting above the table.
             weights[len(row)] += 1 if values > 1 else 0.3 if len(row) == 1 else 0.15
@@ -79,9 +82,12 @@ def _trial(dialect: Dialect, sample: list[str]) -> tuple[float, float, Dialect, 
 def _block(dialect: Dialect, sample: list[str], rows: list[list[str]]) -> list[str]:
     """The longest run of lines that look like rows, whatever their count of cells."""
     usual = min(map(count_values, rows[len(rows) // 2 :]))
+    most_words = max(len(row) - count_values(row) for row in rows) + _WORDS_IN_A_CELL
 
     def is_row(line: str) -> bool:
         cells = dialect.row(line)
+        if len(cells) - count_values(cells) > most_words:
+            return False
         return count_values(cells) >= max(1, min(usual, len(cells) / 2 + 0.5))
 
     runs = (list(run) for found, run in groupby(sample, is_row) if found)

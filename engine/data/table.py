@@ -15,7 +15,6 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.text import listed
 
 
-
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str  # its header, unique in the table

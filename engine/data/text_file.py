@@ -11,7 +11,7 @@ from bs4 import UnicodeDammit
 from srtui.engine.data import columns, limits, naming
 from srtui.engine.data.cells import Cells, are_comments, parsed_cells, plain_cells
 from srtui.engine.data.dialect import count_values, look
-from srtui.engine.data.layout import Layout, find_layout
+from srtui.engine.data.layout import Layout, find_layout, with_names_on_one_line
 from srtui.engine.data.reading import GUESSED, SEPARATORS, Reading
 from srtui.engine.data.rows import AnotherTable, Marks, Sorted, sort_rows
 from srtui.engine.data.sentinels import stated_in
@@ -117,6 +117,7 @@ class _File:
     def _table(self, reading: Reading, start: int, end: int | None) -> Found:
         is_whole, keep_gaps = not start and end is None, self.purpose.is_prediction
         head = self.head if is_whole else self._head_of(start, end, reading)
+        head = with_names_on_one_line(head)
         layout = find_layout(head, reading, keep_gaps)
         limits.check_lines(min(self.source.lines, end or self.source.lines) - start, layout.width)
         headers = [naming.tidy(name) for name in layout.header.names]
@@ -140,10 +141,14 @@ class _File:
         ]
         is_comma_likely = layout.dialect.separator == ";"
         mark = columns.interpret(drafts, reading, is_comma_likely, self.purpose.usual)
-        rows = _sorted(replace(cells, columns=cells.columns[: len(drafts)]), drafts, layout, keep_gaps)
+        rows = _sorted(
+            replace(cells, columns=cells.columns[: len(drafts)]), drafts, layout, keep_gaps
+        )
         if not rows.kept.all():
             for draft in drafts:
                 draft.keep(rows.kept)
+        while len(drafts) > 1 and not (drafts[-1].header or drafts[-1].cells.count()):
+            drafts.pop()  # only the footer was so wide
         above = head[: layout.first_line]
         _check_no_table_above(above, layout, len(drafts[0].values))
         account, skipped = self._account(layout, cells, rows, mark)
@@ -153,7 +158,9 @@ class _File:
     def _head_of(self, start: int, end: int | None, reading: Reading) -> list[str]:
         """Earlier lines are blanked and not cut, so that all keep their numbers."""
         if start >= len(self.lines):
-            raise SrtuiError(f"--lines begins at {start + 1:,}, but it has {counted(len(self.lines), 'line')}")
+            raise SrtuiError(
+                f"--lines begins at {start + 1:,}, but it has {counted(len(self.lines), 'line')}"
+            )
         part = self.lines[start:end]
         head = [""] * start + part.filter(part.str.len_bytes().cum_sum() < HEAD_BYTES).to_list()
         for number in filter(None, (reading.header, reading.unit_row)):
@@ -170,13 +177,17 @@ class _File:
         facts = {
             "encoding": self.encoding,
             "separator": separator + ", aligned" * bool(layout.dialect.spans),
-            "header": f"line {' and '.join(str(n + 1) for n in header.lines)}" if header.lines else "none",
+            "header": f"line {' and '.join(str(n + 1) for n in header.lines)}"
+            if header.lines
+            else "none",
             "unit-row": header.unit_line is not None and f"line {header.unit_line + 1}",
             "lines": f"rows on {used[0] + 1:,} to {used[-1] + 1:,}",
             "decimal": mark,
         }
         is_plain = self._lines is None and rows.kept.all()
-        lines = pl.Series(self.head[: layout.first_line], dtype=pl.String) if is_plain else self.lines
+        lines = (
+            pl.Series(self.head[: layout.first_line], dtype=pl.String) if is_plain else self.lines
+        )
         reasons = ["", "preamble", "text", "footer", *rows.why, "comment"]
         why = np.full(len(lines), reasons.index("text"), np.int8)
         why[: layout.first_line] = reasons.index("preamble")
@@ -194,10 +205,16 @@ class _File:
         is_new = (np.diff(why[others], prepend=0) != 0) | (np.diff(rows_before, prepend=0) != 0)
         starts = np.flatnonzero(is_new)
         ends = np.append(starts[1:], len(others))[:_MOST_STRETCHES]
-        skipped = tuple(
-            Skipped(first + 1, last + 1, reasons[why[first]], naming.tidy(lines[first])[:80])
-            for first, last in zip(others[starts].tolist(), others[ends - 1].tolist(), strict=False)
-        ) if len(others) else ()
+        skipped = (
+            tuple(
+                Skipped(first + 1, last + 1, reasons[why[first]], naming.tidy(lines[first])[:80])
+                for first, last in zip(
+                    others[starts].tolist(), others[ends - 1].tolist(), strict=False
+                )
+            )
+            if len(others)
+            else ()
+        )
         told = tuple((flag, fact) for flag, fact in facts.items() if fact)
         account = Account(told, skipped, len(others) - int(ends[-1]))
         return account, int(np.sum(why[others] != len(reasons) - 1))

@@ -69,7 +69,9 @@ READING_OPTIONS: tuple[Callable[[Callable[..., None]], Callable[..., None]], ...
         callback=_kinds,
         help=f"{', '.join(_KINDS)}. Repeatable.",
     ),
-    click.option("--dates", type=click.Choice(get_args(DateOrder)), help="Order of a date's parts."),
+    click.option(
+        "--dates", type=click.Choice(get_args(DateOrder)), help="Order of a date's parts."
+    ),
     click.option("--clock", type=click.Choice(["h:m", "m:s"]), help="What 12:30 means."),
     click.option("--date-unit", type=click.Choice(get_args(TimeUnit)), help="What dates count in."),
 )

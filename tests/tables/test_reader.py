@@ -81,7 +81,7 @@ def test_missing_values_and_stray_words_cost_only_their_rows():
     problem = pose(table, choose_aim(table))
     assert problem.inputs[0].values.tolist() == [6, 7, 8, 9]
     assert problem.rows_left_out == 6
-    assert "'oops'" in table.notes[0] and "-9999" in table.notes[1]
+    assert "-9999" in table.notes[0] and "'oops'" in table.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,8 @@ def test_missing_values_and_stray_words_cost_only_their_rows():
         ("", "empty"),
         ("x,y\n", "no column holds numbers"),
         ("a,b\nred,green\nblue,grey\n", "no column holds numbers"),
-        ("PK\x03\x04\x00\x00", "not a text table"),
+        ("PK\x03\x04\x00\x00", "the workbook is damaged"),
+        ("\x89PNG\x00\x00", "not a text table"),
         ("x;y\n1;1,234\n2;2,345\n3;3,456\n", "'1,234' could have a decimal comma"),
         ("t,n\n1,950\n2,1,200\n3,1,500\n4,2,100\n", "line 1 has 2 names, but the rows have 3"),
         ("x,y\n1,2\n2,3\n3,4,5\n4,5\n5,6\n", "line 4 does not have 2 cells"),
