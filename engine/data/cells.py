@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -122,7 +123,7 @@ def _with_cells_on_one_line(lines: pl.Series, dialect: Dialect, width: int) -> p
     """A quoted cell may run over several lines. A lone quotation mark must swallow no rows."""
     odd = (lines.str.count_matches('"', literal=True) % 2 == 1).arg_true().to_list()
     changed: dict[int, str] = {}
-    for first, last in zip(odd, odd[1:], strict=False):
+    for first, last in pairwise(odd):
         if first in changed or last - first > _MOST_LINES_IN_A_CELL:
             continue
         parts = lines[first : last + 1].to_list()

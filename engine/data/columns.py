@@ -21,7 +21,8 @@ _INDEX_HEADER = re.compile(
     r"(?i)|unnamed:? ?\d*|index|idx|id|row(?: ?names?)?|n[or]\.|#|\.\.\.1|__index_level_0__"
 )
 _TIME_OF_DAY = re.compile(
-    r"(?i)(?:local |utc |gmt )?(?:time|zeit|uhrzeit|heure|hora|hour)|x\d+|utc|gmt|[a-z]{1,2}[sd]t|hh:mm"
+    r"(?i)(?:local |utc |gmt )?(?:time|zeit|uhrzeit|heure|hora|hour)"
+    r"|x\d+|utc|gmt|[a-z]{1,2}[sd]t|hh:mm"
 )
 _MOST_NOTES_OF_A_KIND = 3
 

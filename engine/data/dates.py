@@ -16,17 +16,20 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
 _DAY = r"[0-3]?[0-9](?:st|nd|rd|th|\.)?"
 _DATE = (
     r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2})"
-    rf"|{_DAY}[-/ ]?{_MONTH},?[-/ ]?(?:[0-9]{{4}}|[0-9]{{2}})|[0-9]{{4}}[-/ ]{_MONTH}(?:[-/ ]{_DAY})?"
+    rf"|{_DAY}[-/ ]?{_MONTH},?[-/ ]?(?:[0-9]{{4}}|[0-9]{{2}})"
+    rf"|[0-9]{{4}}[-/ ]{_MONTH}(?:[-/ ]{_DAY})?"
     rf"|{_MONTH}[-/ ](?:{_DAY},?[-/ ])?(?:[0-9]{{4}}|[0-9]{{2}})"
     r"|[12][0-9]{3}(?:[-/m][01][0-9]|[- ]?q[1-4])|[01]?[0-9]/[12][0-9]{3}|[0-3][0-9]/[0-3][0-9]"
 )
 _CLOCK = (
     r"(?P<first>[0-9]{1,4}):(?P<second>[0-5][0-9])(?::(?P<third>[0-6][0-9]))?(?P<part>[.,:][0-9]+)?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<zone>z|utc|gmt)?(?:(?P<east>[-+][01][0-9]):?(?P<rest>[0-5][0-9])?)?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<zone>z|utc|gmt)?"
+    r"(?:(?P<east>[-+][01][0-9]):?(?P<rest>[0-5][0-9])?)?(?: ?[a-z]{1,2}[sde]t)?"
 )
 _MOMENT = rf"^{_WEEKDAY}(?P<date>{_DATE}|[0-9]{{8}}|[0-9]{{6}})??(?:(?:^|[t_:]|,? +){_CLOCK})?$"
-_IS_MOMENT, _IS_DATE = re.compile(_MOMENT), re.compile(_DATE)
 _COMPACT = r"^((?:1[89]|2[01])\d\d[01]\d[0-3]\d)[t_ ]?([0-2]\d):?([0-5]\d)([0-5]\d)?(z?)$"
+_YEAR_LAST = rf"^({_WEEKDAY}{_MONTH}) +([0-9]+) ([0-9:.]+(?: [a-z]+)?) ([0-9]{{4}})$"  # as C writes
+_IS_MOMENT, _IS_DATE = re.compile(f"{_MOMENT}|{_YEAR_LAST}"), re.compile(_DATE)
 _NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(?:date|datum|datetime|timestamp|yyyy-?mm)")
 # By the shape of a date whose parts are joined by hyphens.
 _FORMATS = {
@@ -99,7 +102,8 @@ def moments_of(
     cells: pl.Series, header: str, reading: Reading, usual: Reading = GUESSED
 ) -> Moments:
     """`usual` settles what the cells and the header leave open."""
-    text = _lowered(cells).str.replace(_COMPACT, "$1 $2:$3:$4$5").str.replace(r":(z?)$", "$1")
+    text = _lowered(cells).str.replace(_YEAR_LAST, "$1 $2 $4 $3")
+    text = text.str.replace(_COMPACT, "$1 $2:$3:$4$5").str.replace(r":(z?)$", "$1")
     parts = text.str.extract_groups(_MOMENT).struct.unnest()
     has_date, has_clock = (parts[name].count() > 0 for name in ("date", "first"))
     has_date = has_date and 2 * parts["date"].count() >= parts["first"].count()

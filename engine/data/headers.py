@@ -19,7 +19,7 @@ _LABEL = re.compile(
 # A sentence, a setting or a command, though it may have a word for each column.
 _PROSE = re.compile(
     r"^\s*@|^\W*\w[\w ]*:\s|\s=\s|\w \w{4,}\.\s*$|(?i:(?<!\S)(?:the|are|this|these|was|were|by|with"
-    r"|from|please|before|created|generated|written|made|begin|follows?)(?!\S))"
+    r"|from|please|before|created|generated|written|made|begin|follows?|(?:of|on|for) an?)(?!\S))"
 )
 _LISTED = re.compile(r"(?i)\W*(?:col(?:umn)?\.? ?)?([0-9]{1,4})[-.:)=\s]+([^\W\d].*)")
 _DECORATION = re.compile(r"^[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
@@ -54,6 +54,9 @@ class Above:
         if named := [index for index in near if self.names_all(index)]:
             # The nearest line, but a comment only if it must be. Among comments, names are terse.
             plain = [index for index in named if not self.dialect.is_comment(self.lines[index])]
+            between = self.lines[plain[-1] + 1 : named[-1]] if plain else []
+            if not all(map(self.dialect.is_comment, between)):  # it is a setting further up
+                plain, named = [], [index for index in named if index > plain[-1]]
             is_spread = re.search(r"\S(?:  |\t)|[(\[]", self.lines[named[-1]].strip("#% "))
             line = (
                 (plain or named)[-1]

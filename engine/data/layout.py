@@ -92,7 +92,8 @@ def _first_run(above: Above, start: int) -> int:
             row = above.dialect.row(above.lines[index])
             cells = [row[place] for place in above.numeric if place < len(row)]
             if any(look(cell) != "missing" for cell in row):
-                yield index, len(row) >= above.width and _are_values(cells)
+                is_setting = above.numeric[0] == 0 and row[0].endswith(":")
+                yield index, len(row) >= above.width and _are_values(cells) and not is_setting
 
     longest: list[int] = []
     for is_run, run in groupby(filled(), lambda pair: pair[1]):
@@ -106,7 +107,7 @@ def _first_run(above: Above, start: int) -> int:
 
 
 def _back_over_odd_rows(above: Above, first: int, start: int, keep_gaps: bool) -> int:
-    """Rows with gaps, a stray word or too few cells can lie between the header and the first run."""
+    """Rows with gaps, a stray word or too few cells can lie above the first run."""
     dialect, earliest, settings = above.dialect, first, 0
     for index in range(first - 1, max(start - 1, first - _MOST_EARLY_ROWS), -1):
         line = above.lines[index]

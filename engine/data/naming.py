@@ -14,8 +14,9 @@ _MAX_SYMBOL, _MAX_UNIT, _MAX_HEADER = 32, 40, 200
 
 _PREFIXED = "[afpnuµμmcdhkMGT]?(?:m|g|s|A|K|mol|Hz|N|Pa|J|W|C|V|F|Ω|[oO]hm|S|T|H|L|l|eV|bar|rad|M)"
 _OTHER = (
-    "%|‰|°[CF]?|[dD]eg(?: ?[CFT])?|min|h|hr|d|days?|yr|years?|sec|AU|au|a\\.u\\.|[kM]?pc|mag|pp[mbt]"
-    "|dBm?|atm|psi|Å|[kM]?Wh|m?Ah|rpm|m?[tT]orr|mmHg|ft|lbf?|mph|kts?|k?cal|cps|counts|lux|[mµ]?Jy"
+    "%|‰|°[CF]?|[dD]eg(?: ?[CFT])?|min|h|hr|d|days?|yr|years?|sec|AU|au|a\\.u\\."
+    "|[kM]?pc|mag|pp[mbt]|[kM]?Wh"
+    "|dBm?|atm|psi|Å|m?Ah|rpm|m?[tT]orr|mmHg|ft|lbf?|mph|kts?|k?cal|cps|counts|lux|[mµ]?Jy"
 )
 _SPELLED = (
     "(?i:(?:kilo|centi|milli|micro|nano)?(?:second|minute|hour|met(?:er|re)|gram|newton|joule|watt"

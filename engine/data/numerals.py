@@ -13,8 +13,8 @@ from srtui.engine.errors import SrtuiError
 Mark: TypeAlias = Literal["point", "comma"]
 
 MISSING = (
-    r"(?:(?i:|na|n/a|n\.a\.|<na>|n\.?d\.?|[-+]?nan|nat|null|none|nil|missing|no data|[-+]?inf(?:inity)?"
-    r"|[-–—.?*_]+|#[a-z/0]+[!?]?|-?1\.#(?:ind|inf|qnan)0*|-?nan\(ind\))|MM|\\N)"
+    r"(?:(?i:|na|n/a|n\.a\.|<na>|n\.?d\.?|[-+]?nan|nat|null|none|nil|missing|no data"
+    r"|[-+]?inf(?:inity)?|[-–—.?*_]+|#[a-z/0]+[!?]?|-?1\.#(?:ind|inf|qnan)0*|-?nan\(ind\))|MM|\\N)"
 )
 STARRED = r"^([-+]?[\d.,]*\d)\*$"
 PLUS_MINUS = r"(?:±|\+/?-)"
@@ -101,7 +101,7 @@ def decimal_marks(
     own = list(map(_own_mark, columns))
     shown = set(filter(None, own))
     for cells, name, mark in zip(columns, names, own, strict=True):
-        if mark or len(shown) == 1:
+        if mark or len(shown) == 1 or cells.dtype != pl.String:
             continue
         doubtful = cells.filter(cells.str.contains(_EITHER_WAY))
         # Between semicolons, 950 and then 1.200 is as likely to be a count.

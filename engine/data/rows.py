@@ -69,6 +69,8 @@ def sort_rows(cells: Cells, marks: list[Marks], layout: Layout, keep_gaps: bool)
     kept &= ~is_total & ~is_repeat & (is_sound | ~is_odd)
     end = _end(cells, kept, is_sound & ~cells.is_short, is_odd, marks[0].words & ~is_sound)
     kept[end:] = False
+    if not kept.any():
+        raise SrtuiError(NO_TABLE)
     for row in np.flatnonzero(kept & is_odd)[:1]:
         raise SrtuiError(
             f"line {cells.lines[row] + 1} does not have {layout.width} cells, as the other rows do;"

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
+from statistics import median_low
 
 from srtui.engine.data import limits
 from srtui.engine.data.dialect import COMMENT, Dialect, aligned_spans, count_values, look
@@ -26,6 +27,8 @@ def guess_dialect(lines: list[str], reading: Reading) -> tuple[Dialect, list[lis
     separators = [reading.separator] if reading.separator else list(_GUESSED)
     if reading.decimal == "comma" and len(separators) > 1 and not any('"' in s for s in sample):
         separators.remove(",")
+    if len(separators) > 1 and _has_steady_tabs(sample):
+        separators.remove(SPACES)  # which would pass over a blank cell
     trials = [_trial(Dialect(separator, comment), sample) for separator in separators]
     most = max(weight for weight, _, _, _ in trials)
     if not most:
@@ -36,6 +39,17 @@ def guess_dialect(lines: list[str], reading: Reading) -> tuple[Dialect, list[lis
         dialect = replace(dialect, spans=spans)
         rows = [row for row in map(dialect.row, sample) if len(row) == len(spans)]
     return dialect, _without_settings([row for row in rows if count_values(row)])
+
+
+def _has_steady_tabs(sample: list[str]) -> bool:
+    """Where tabs only align the columns, their count varies or spaces share the work."""
+    rows = [line.split("\t") for line in sample[len(sample) // 2 :] if "\t" in line.strip(" ")]
+    is_badly_cut = any(
+        _BADLY_CUT.search(cell.strip()[:100]) and look(cell.strip()) == "word"
+        for row in rows
+        for cell in row
+    )
+    return 4 * len(rows) > len(sample) and len(set(map(len, rows))) == 1 and not is_badly_cut
 
 
 def _comment(lines: list[str], stated: str | None) -> str:
@@ -81,14 +95,20 @@ def _trial(dialect: Dialect, sample: list[str]) -> tuple[float, float, Dialect, 
 
 def _block(dialect: Dialect, sample: list[str], rows: list[list[str]]) -> list[str]:
     """The longest run of lines that look like rows, whatever their count of cells."""
-    usual = min(map(count_values, rows[len(rows) // 2 :]))
-    most_words = max(len(row) - count_values(row) for row in rows) + _WORDS_IN_A_CELL
+
+    def count_words(cells: list[str]) -> int:
+        return sum(look(cell) == "word" for cell in cells)
+
+    usual_words = median_low(map(count_words, rows))
+    usual_others = len(rows[0]) - usual_words
 
     def is_row(line: str) -> bool:
         cells = dialect.row(line)
-        if len(cells) - count_values(cells) > most_words:
-            return False
-        return count_values(cells) >= max(1, min(usual, len(cells) / 2 + 0.5))
+        words = count_words(cells)
+        is_prose = words > usual_words + (_WORDS_IN_A_CELL if usual_words else 1)
+        is_prose = is_prose or (words > usual_words and cells[0].endswith(":"))
+        is_filled = len(cells) - words >= min(usual_others, len(cells) / 2 + 0.5)
+        return is_filled and not is_prose and count_values(cells) > 0
 
     runs = (list(run) for found, run in groupby(sample, is_row) if found)
     return max(runs, key=len, default=[])

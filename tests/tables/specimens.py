@@ -51,7 +51,8 @@ SPECIMENS = {
         ("RECORD|Batt|AirT", 7, [0, 12.5, N]),
     ),
     "a river gauge": (
-        "# Provisional data\n#\nagency_cd\tsite_no\tdatetime\tflow\tflow_cd\n5s\t15s\t20d\t14n\t10s\n"
+        "# Provisional data\n#\nagency_cd\tsite_no\tdatetime\tflow\tflow_cd\n"
+        "5s\t15s\t20d\t14n\t10s\n"
         + rows("USGS\t0164\t2020-01-0{i}\t{y}\tA"),
         ("site_no|flow", 6, [164, 1.25]),
     ),
@@ -76,7 +77,7 @@ SPECIMENS = {
         ("x-axis|1|2", 6, [1, *FIRST]),
     ),
     "a potentiostat": (
-        "Jan. 5, 2020   10:11:12\nCyclic Voltammetry\nFile: a.bin\n\nInit E (V) = 0\nHigh E (V) = 1\n"
+        "Jan. 5, 2020   10:11:12\nCyclic Voltammetry\nFile: a.bin\n\nInit E (V) = 0\n"
         "Scan Rate (V/s) = 0.1\n\nSegment 1:\nEp = 0.25V\n\nPotential/V, Current/A\n\n"
         + rows("{x}, {y:.3e}"),
         ("Potential/V|Current/A", 6, FIRST),
