@@ -139,7 +139,8 @@ SPECIMENS = {
         ("Time|Extension|Load", 6, [1, *FIRST]),
     ),
     "a thermal analyser": (
-        "#EXPORTTYPE:DATA ALL\n#DECIMAL:COMMA\n#SAMPLE MASS /mg:10,5\n\n##Temp./°C;Time/min;Mass/%\n"
+        "#EXPORTTYPE:DATA ALL\n#DECIMAL:COMMA\n#SAMPLE MASS /mg:10,5\n\n"
+        "##Temp./°C;Time/min;Mass/%\n"
         + comma(rows("{i:9.5f};{x:9.5f};{y:9.5f}")),
         ("Temp./°C|Time/min|Mass/%", 6, [1, *FIRST]),
     ),
