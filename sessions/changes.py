@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from srtui.engine.data.reading import GUESSED
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.sessions.disk import Stamp
@@ -25,7 +24,7 @@ def checked(session: Session) -> tuple[Session, Original | None]:
     table, stamp = session.work.table, original_stamp(session.data_path)
     if stamp not in (None, session.data_stamp):
         with suppress(SrtuiError):  # it is no table any more, and the session has its own data
-            now = reread(session.data_path, GUESSED)
+            now = reread(session.data_path, table.reading)
             if now.fingerprint != table.fingerprint:
                 return session, Original(session.data_path, stamp, now)
             return replace(session, data_stamp=stamp), None

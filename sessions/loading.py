@@ -9,7 +9,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from srtui.engine.candidate import Proposal
-from srtui.engine.data.reading import GUESSED, Reading
+from srtui.engine.data.reading import Reading
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
 from srtui.engine.problem import pose
@@ -108,7 +108,7 @@ def _original_table(path: Path, data: DataRecord) -> Table:
     places = [Path(data.path), path.absolute().parent / Path(data.path).name]
     changed = None
     for place in filter(original_stamp, dict.fromkeys(places)):
-        if (table := reread(place, GUESSED)).fingerprint == data.sha256:
+        if (table := reread(place, data.reading)).fingerprint == data.sha256:
             return table
         changed = changed or ChangedData(path, place, table)
     raise changed or SrtuiError(

@@ -88,8 +88,8 @@ def aligned_spans(lines: Sequence[str]) -> tuple[Span, ...]:
     for line in lines:
         for token in _TOKEN.finditer(line):
             filled[1 + token.start() : 1 + token.end()] = 1
-    spans = tuple(map(tuple, np.flatnonzero(np.diff(filled)).reshape(-1, 2).tolist()))
-    spans = _without_tails(spans, lines)
+    edges = np.flatnonzero(np.diff(filled)).tolist()
+    spans = _without_tails(tuple(zip(edges[::2], edges[1::2], strict=True)), lines)
     return spans if all(_in_spans(line, spans) for line in lines) else ()
 
 

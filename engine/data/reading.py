@@ -40,5 +40,11 @@ class Reading:
     clock: Clock | None = None
     date_unit: TimeUnit | None = None
 
+    def __post_init__(self) -> None:
+        """A session file may say anything."""
+        first, last = self.lines or (1, None)
+        if min(first - 1, (last or first) - first, self.header or 0, self.unit_row or 0) < 0:
+            raise ValueError("its lines are out of order")
+
 
 GUESSED = Reading()

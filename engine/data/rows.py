@@ -43,7 +43,7 @@ class Sorted:
 def sort_rows(cells: Cells, marks: list[Marks], layout: Layout, keep_gaps: bool) -> Sorted:
     """With `keep_gaps`, lines without numbers keep their places among the rows."""
     count = len(cells.lines)
-    values, strays, worded = np.zeros((3, count), np.int16)
+    values, strays, worded = np.zeros((3, count), np.int64)
     numeric = 0
     for own in marks:
         worded += own.words
@@ -82,11 +82,12 @@ def sort_rows(cells: Cells, marks: list[Marks], layout: Layout, keep_gaps: bool)
 def _holds_values(column: Marks) -> bool:
     """Though a long footer outnumbers them."""
     last = np.flatnonzero(column.values)[:3]
-    return len(last) == 3 and last[-1] == 2 and column.words[: column.values.sum()].mean() < 0.2
+    begins_so = len(last) == 3 and last[-1] == 2
+    return bool(begins_so and column.words[: column.values.sum()].mean() < 0.2)
 
 
 def _misshapen(cells: Cells, layout: Layout, strays: Integers) -> Mask:
-    is_long = cells.surplus.is_not_null().to_numpy(writable=True)
+    is_long: Mask = cells.surplus.is_not_null().to_numpy(writable=True)
     if is_long.any():  # a remark after a whole row moves nothing
         is_number = cells.surplus.str.contains(r"^[-+]?[.,]?\d").fill_null(False).to_numpy()
         is_long &= is_number | (strays > 0)

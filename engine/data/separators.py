@@ -7,6 +7,7 @@ from itertools import groupby
 from statistics import median_low
 
 from srtui.engine.data import limits
+from srtui.engine.data.dates import is_moment
 from srtui.engine.data.dialect import COMMENT, Dialect, aligned_spans, count_values, look
 from srtui.engine.data.reading import SPACES, Reading, Separator
 from srtui.engine.errors import SrtuiError
@@ -27,8 +28,9 @@ def guess_dialect(lines: list[str], reading: Reading) -> tuple[Dialect, list[lis
     separators = [reading.separator] if reading.separator else list(_GUESSED)
     if reading.decimal == "comma" and len(separators) > 1 and not any('"' in s for s in sample):
         separators.remove(",")
-    if len(separators) > 1 and _has_steady_tabs(sample):
-        separators.remove(SPACES)  # which would pass over a blank cell
+    # Spaces would pass over a blank cell, or part a date from its time.
+    if len(separators) > 1 and (_has_steady_tabs(sample) or all(map(is_moment, sample))):
+        separators.remove(SPACES)
     trials = [_trial(Dialect(separator, comment), sample) for separator in separators]
     most = max(weight for weight, _, _, _ in trials)
     if not most:

@@ -119,6 +119,9 @@ class _File:
         head = self.head if is_whole else self._head_of(start, end, reading)
         head = with_names_on_one_line(head)
         layout = find_layout(head, reading, keep_gaps)
+        layout = replace(
+            layout, first_line=max(layout.first_line, start)
+        )  # the header may be above
         limits.check_lines(min(self.source.lines, end or self.source.lines) - start, layout.width)
         headers = [naming.tidy(name) for name in layout.header.names]
         cells = None
@@ -196,7 +199,7 @@ class _File:
             for reason, where in rows.why.items():
                 why[cells.lines[where]] = reasons.index(reason)
             why[used] = 0
-        why[[*header.lines, *[header.unit_line] * (header.unit_line is not None)]] = 0
+        why[[line for line in (*header.lines, header.unit_line) if line is not None]] = 0
         others = np.flatnonzero(why)
         others = others[lines[others].str.contains(r'[^\s,;"]').to_numpy()]
         why[others[are_comments(lines[others], layout.dialect).to_numpy()]] = len(reasons) - 1

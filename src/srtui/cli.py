@@ -14,10 +14,11 @@ import click
 
 from srtui.botfip_commands import botfip
 from srtui.doctor_command import doctor
+from srtui.engine.data.reading import GUESSED
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 from srtui.export_commands import export, predict
-from srtui.reading_commands import COMMANDS, READING_OPTIONS
+from srtui.reading_commands import COMMANDS, READING_OPTIONS, reading_from
 
 if TYPE_CHECKING:
     from srtui.options import Options
@@ -174,12 +175,15 @@ def _options(given: dict[str, Any]) -> "Options":
         raise click.UsageError("--start needs --formula")
     if given["session"] and given["session"].suffix.lower() != ".json":
         raise click.UsageError("the name given to --session must end in .json")
-    from srtui.engine.data.reading import Reading
     from srtui.engine.wishes import Wishes
     from srtui.options import Options
 
     wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
-    reading = Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
+    reading = reading_from(given)
+    if reading != GUESSED and given["file"].suffix.lower() == ".json":
+        raise click.UsageError(
+            "a session keeps its data as it was read; give these flags with DATA"
+        )
     return Options(wishes=wishes, reading=reading, **given)
 
 

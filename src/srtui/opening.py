@@ -7,6 +7,7 @@ from pathlib import Path
 
 from srtui.engine.aim import Aim
 from srtui.engine.amending import amended
+from srtui.engine.data.source import STANDARD_INPUT
 from srtui.engine.data.table import Table
 from srtui.engine.run.refitting import refitted
 from srtui.engine.run.work import Progress, Work
@@ -24,8 +25,6 @@ from srtui.sessions.loading import (
 )
 from srtui.sessions.schema import Settings
 from srtui.sessions.store import Store
-
-STANDARD_INPUT = Path("-")
 
 
 @dataclass(frozen=True)

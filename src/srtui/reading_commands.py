@@ -23,7 +23,7 @@ _WIDTH_OF_A_PIPE = 200
 
 
 def _separator(_: click.Context, __: click.Parameter, text: str | None) -> object:
-    spellings = {**SEPARATORS, **{sign: sign for sign in SEPARATORS.values()}, r"\t": "\t"}
+    spellings = {str(sign): sign for sign in SEPARATORS.values()} | SEPARATORS
     if text is not None and text not in spellings:
         raise click.BadParameter(f"'{text}' is not one of {', '.join(SEPARATORS)}")
     return text and spellings[text]

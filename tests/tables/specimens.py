@@ -52,8 +52,7 @@ SPECIMENS = {
     ),
     "a river gauge": (
         "# Provisional data\n#\nagency_cd\tsite_no\tdatetime\tflow\tflow_cd\n"
-        "5s\t15s\t20d\t14n\t10s\n"
-        + rows("USGS\t0164\t2020-01-0{i}\t{y}\tA"),
+        "5s\t15s\t20d\t14n\t10s\n" + rows("USGS\t0164\t2020-01-0{i}\t{y}\tA"),
         ("site_no|flow", 6, [164, 1.25]),
     ),
     "an oscilloscope": (
@@ -140,8 +139,7 @@ SPECIMENS = {
     ),
     "a thermal analyser": (
         "#EXPORTTYPE:DATA ALL\n#DECIMAL:COMMA\n#SAMPLE MASS /mg:10,5\n\n"
-        "##Temp./°C;Time/min;Mass/%\n"
-        + comma(rows("{i:9.5f};{x:9.5f};{y:9.5f}")),
+        "##Temp./°C;Time/min;Mass/%\n" + comma(rows("{i:9.5f};{x:9.5f};{y:9.5f}")),
         ("Temp./°C|Time/min|Mass/%", 6, [1, *FIRST]),
     ),
     "names, units and comments": (

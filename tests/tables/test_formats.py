@@ -161,6 +161,9 @@ def test_a_small_file_that_expands_past_a_limit_is_refused_under_a_cap(tmp_path,
 
 
 def test_two_thousand_columns_are_read():
-    lines = [[f"c{place}" for place in range(2000)], *(map(str, range(n, n + 2000)) for n in (1, 5))]
+    lines = [
+        [f"c{place}" for place in range(2000)],
+        *(map(str, range(n, n + 2000)) for n in (1, 5)),
+    ]
     table = parse_table("\n".join(map(",".join, lines)).encode(), "wide.csv")
     assert len(table.numeric) == 2000 and table.columns[-1].values.tolist() == [2000, 2004]

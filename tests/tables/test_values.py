@@ -122,7 +122,7 @@ def test_dates_that_could_be_either_way_are_never_guessed():
         ("x,y\n1,2\n3,4\n5,6\n", {"lines": (3, 4), "header": 1}, {"x": [3, 5], "y": [4, 6]}),
         ("10,20\n1,2\n3,4\n", {"header": 1}, {"10": [1, 3], "20": [2, 4]}),
         ("a,b\n1,2\n3,4\n", {"header": 0}, {"x1": [1, 3], "y": [2, 4]}),
-        ("x,y\nm,s\n1,2\n3,4\n", {"unit_row": 0}, {"m": [1, 3], "s": [2, 4]}),
+        ("x,y\nm,s\n1,2\n3,4\n", {"header": 2, "unit_row": 0}, {"m": [1, 3], "s": [2, 4]}),
         ("x,y\n1,0\n3,4\n", {"missing": ("0",)}, {"x": [1, 3], "y": [None, 4]}),
         ("x,y\n1,0.0\n3,4\n", {"missing": ("0",)}, {"x": [1, 3], "y": [None, 4]}),
         ("x,y\n1,2\n3,4\n", {"kind": (("x", "text"),)}, {"y": [2, 4]}),
