@@ -16,7 +16,7 @@ from srtui.engine.opro.tuning import Tuning
 from srtui.models.language.server import ServerSampler
 from tests.support import briefing_of, noisy_power_law, problem_of, wait_for
 
-pytest.importorskip("llama_cpp.server.app")
+pytest.importorskip("llama_cpp")
 KEY = "let-me-in"
 
 
