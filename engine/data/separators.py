@@ -82,7 +82,7 @@ def _trial(dialect: Dialect, sample: list[str]) -> tuple[float, float, Dialect, 
         limits.check_shape(
             1, len(row) - 1 if dialect.separator != SPACES or count_values(row) > 1 else 1
         )
-        if values := count_values(row):
+        if (values := count_values(row)) and not (len(row) == 1 and row[0].endswith(",")):
             # A line with one number is as likely to be a setting above the table.
             weights[len(row)] += 1 if values > 1 else 0.3 if len(row) == 1 else 0.15
             words = [cell for cell in row if look(cell) == "word"]
