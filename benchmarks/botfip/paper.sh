@@ -6,7 +6,8 @@ folder=${1:?usage: paper.sh FOLDER}
     --set data.side=32 --set data.pairs_per_skeleton=16 \
     --set 'model={width: 96, heads: 4, image_layers: 3, sequence_layers: 2, patch: 8}' \
     --set 'training={steps: 1200, batch: 192, optimiser: muon, learning_rate: 0.003,
-        warm_up_steps: 40, paired_share: 0.125, queue: 1024, fine_tuning_steps: 100}'
+        warm_up_steps: 40, paired_share: 0.125, paired_weight: 0.5, queue: 1024,
+        fine_tuning_steps: 100}'
 for run in clean:0 noisy:0.6; do
     name=$folder/${run%:*} noise=training.image_noise=${run#*:}
     srtui botfip train "$folder/data" "$name" --set "$noise"

@@ -34,7 +34,8 @@ def load_model(path: Path = SHIPPED) -> Botfip:
             weights = {name: file.get_tensor(name).float() for name in list(file.keys())}
         size, count = settings.model, sum(tensor.numel() for tensor in weights.values())
         # Or settings that belie the weights could ask for all the memory there is.
-        if 12 * size.width**2 * (size.image_layers + size.sequence_layers) > count:
+        image_width, width = size.widths
+        if 12 * (size.image_layers * image_width**2 + size.sequence_layers * width**2) > count:
             raise RuntimeError("too few weights")
         model = Botfip(settings)
         model.load_state_dict(weights, assign=True)

@@ -12,11 +12,16 @@ def sequence_loss(model: Botfip, image: Tensor, tokens: Tensor) -> Tensor:
     """The nats that it takes to spell all the trees."""
     logits = model.next_tokens(tokens[:, :-1], image).float().flatten(0, 1)
     targets = tokens[:, 1:].flatten()
-    return functional.cross_entropy(logits, targets, ignore_index=PAD, reduction="sum")
+    # On a GPU, the loss's own sum would be taken by a single block of threads.
+    return functional.cross_entropy(logits, targets, ignore_index=PAD, reduction="none").sum()
 
 
 class Queue(nn.Module):
-    """The latest pairs, which serve as the negatives of both paired losses."""
+    """The latest pairs, which join a batch's own as the negatives of both paired losses.
+
+    Its features are stale, and a model can push them all away just by drifting. That gains it the
+    logarithm of 1 + length / pairs, so at a high learning rate the queue should be the shorter.
+    """
 
     images: Tensor
     trees: Tensor
@@ -49,9 +54,10 @@ class Queue(nn.Module):
 
         # Matching learns most from the wrong trees that the contrastive heads like best.
         odds = to_trees.detach().softmax(dim=1).clamp(min=1e-6) * is_negative
-        wrong = known[torch.multinomial(odds + 1e-20, 1)[:, 0]]
+        # As `multinomial`, whose checks may make the host wait for a GPU.
+        wrong = known[(odds / torch.empty_like(odds).exponential_()).argmax(dim=1)]
         logits = model.match(torch.cat([tokens, wrong]), image.repeat(2, 1, 1)).float()
-        truth = torch.cat([torch.ones(count), torch.zeros(count)]).to(logits)
+        truth = (torch.arange(2 * count, device=known.device) < count).float()
         matching = functional.binary_cross_entropy_with_logits(logits, truth)
 
         self.images, self.trees = images[:length].detach(), trees[:length].detach()

@@ -57,7 +57,7 @@ class ImageEncoder(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         size, (channels, height, side) = settings.model, picture_shape(settings.data)
-        self.patch, width = size.patch, size.width
+        self.patch, width = size.patch, size.widths[0]
         # Pixels lie differently for one input and for two, so each has its own projection.
         self.patches = nn.Linear(2 * channels * size.patch**2, width)
         self.caption = _feed_forward(CAPTION_LENGTH, width, width)
@@ -67,6 +67,8 @@ class ImageEncoder(nn.Module):
             for _ in range(size.image_layers)
         )
         self.norm = nn.LayerNorm(width)
+        # It runs once for a whole beam, so it can afford to be wider than the decoder.
+        self.outlet = nn.Identity() if width == size.width else nn.Linear(width, size.width)
 
     def forward(self, pictures: Pictures) -> Tensor:
         """[B, P, W], the summary first."""
@@ -78,8 +80,8 @@ class ImageEncoder(nn.Module):
         states = torch.cat([summary, self.patches(patches)], dim=1) + self.places
         for layer in self.layers:
             states = layer(states)
-        normed: Tensor = self.norm(states)
-        return normed
+        image: Tensor = self.outlet(self.norm(states))
+        return image
 
 
 class MixupEmbedder(nn.Module):

@@ -63,10 +63,16 @@ class DataSettings(_Section):
 
 class ModelSettings(_Section):
     width: int = Field(ge=8, le=2048)
+    image_width: int | None = Field(None, ge=8, le=2048)  # where the image encoder has its own
     heads: int = Field(ge=1, le=64)
     image_layers: int = Field(ge=1, le=48)
     sequence_layers: int = Field(ge=1, le=48)
     patch: PositiveInt
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """Of the image encoder, and of the sequence layers."""
+        return self.image_width or self.width, self.width
 
 
 class TrainingSettings(_Section):
@@ -79,6 +85,7 @@ class TrainingSettings(_Section):
     decay_period: PositiveInt | None = None
     decay_ratio: Share = 0.9
     paired_share: Share = 1.0  # of a batch, which the contrastive and matching losses see
+    paired_weight: PositiveFloat = 1.0  # of those two; a few pairs give a noisy slope
     queue: PositiveInt
     image_noise: NonNegativeFloat = 0.0  # the largest standard deviation added to a picture
     fine_tuning_steps: PositiveInt
@@ -91,7 +98,7 @@ class Settings(_Section):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.model.width % self.model.heads:
+        if any(width % self.model.heads for width in self.model.widths):
             raise ValueError("the model's heads must divide its width")
         if self.data.side % self.model.patch:
             raise ValueError("the model's patch must divide the picture's side")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from srtui.engine.arrays import Floats
-from srtui.models.botfip.row_pictures import left_by, polynomials
+from srtui.models.botfip.smoothing import left_by, polynomials
 
 _PAIRED = 8  # of the best single inputs
 _CLEAR_GAIN = 12.0  # nats, which noise seldom gives
@@ -29,7 +29,7 @@ def most_telling(columns: Mapping[str, Floats], values: Floats) -> list[Telling]
 
     def telling(*inputs: str) -> Telling:
         degree = (2 if rows < 40 else 4) + 2 * (len(inputs) == 1)
-        basis = polynomials(tuple(places[name] for name in inputs), degree)
+        basis = polynomials(np.array([places[name] for name in inputs]), degree)
         left = np.var(left_by(basis, ranks)) / np.var(ranks)
         return Telling(inputs, -rows / 2 * np.log(left + 1e-6) - len(basis))
 

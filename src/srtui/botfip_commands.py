@@ -1,5 +1,6 @@
 """`srtui botfip`: make a data set, train a model on it, and run the paper's experiments."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,6 +22,15 @@ _JOBS = click.option(
 )
 
 
+def _minutes(purpose: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    def checked(_context: object, _option: object, minutes: float | None) -> float | None:
+        if minutes is not None and not 0 < minutes < 1e9:  # a range would let NaN through
+            raise click.BadParameter("it must be a positive number")
+        return minutes
+
+    return click.option("--minutes", metavar="N", type=float, callback=checked, help=purpose)
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -39,15 +49,18 @@ def botfip() -> None:
 @click.option(
     "--preset", default="shipped", help="shipped (the default), paper, or a YAML file like them."
 )
+@_minutes("Begin no more trees after this long.")
 @_CHANGES
 @_JOBS
-def generate(folder: Path, preset: str, changes: tuple[str, ...], jobs: int | None) -> None:
+def generate(
+    folder: Path, preset: str, minutes: float | None, changes: tuple[str, ...], jobs: int | None
+) -> None:
     """Write a data set of trees and pictures to a new FOLDER."""
     from srtui.models.botfip.data.generating import generate
     from srtui.models.botfip.settings import read_settings
     from srtui.sources import default_jobs
 
-    pairs = generate(read_settings(preset, changes), folder, jobs or default_jobs())
+    pairs = generate(read_settings(preset, changes), folder, jobs or default_jobs(), minutes)
     click.echo(printable(f"Wrote {counted(pairs, 'pair')} to {folder}"))
 
 
@@ -57,6 +70,7 @@ def generate(folder: Path, preset: str, changes: tuple[str, ...], jobs: int | No
 @click.option("--fine-tune", metavar="CHECKPOINT", type=_PATH, help="Start here, encoder frozen.")
 @click.option("--nodes", metavar="N", type=int, help="The node count to fine-tune on.")
 @click.option("--until", metavar="STEP", type=click.IntRange(min=1), help="Pause at this step.")
+@_minutes("Fit the schedule to this much training, in place of its steps.")
 @_CHANGES
 @_JOBS
 def train(
@@ -65,6 +79,7 @@ def train(
     fine_tune: Path | None,
     nodes: int | None,
     until: int | None,
+    minutes: float | None,
     changes: tuple[str, ...],
     jobs: int | None,
 ) -> None:
@@ -77,7 +92,7 @@ def train(
 
     _use_cpus(jobs)
     tuning = FineTuning(fine_tune, nodes) if fine_tune and nodes is not None else None
-    trainer = Trainer(DataSet(data, changes), folder, best_device(), tuning)
+    trainer = Trainer(DataSet(data, changes), folder, best_device(), tuning, minutes)
     trainer.run(until)
     click.echo(printable(f"Step {trainer.step:,} of {trainer.steps:,} is in {folder / WEIGHTS}"))
 

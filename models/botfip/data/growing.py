@@ -2,6 +2,8 @@
 
 import random
 from collections import Counter
+from functools import lru_cache
+from itertools import accumulate
 
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.canonical import canonical
@@ -13,10 +15,12 @@ from srtui.models.botfip.trees import (
     CONSTANT,
     INPUTS,
     Tree,
+    input_count,
     skeleton_of,
     symbols_of,
 )
 
+TREES_REMEMBERED = 100_000  # by a process, since small trees are drawn again and again
 _UNARY_SHARE = 0.4
 _CONSTANT_SHARE = 0.3  # of the leaves that may be one
 _ATTEMPTS = 20_000
@@ -28,10 +32,12 @@ class Grower:
         self._rules, self._chance = rules, chance
         self._banned = set(rules.banned_neighbours)
         self._operators = {
-            arity: {name: odds for name, odds in rules.operators.items() if ARITY[name] == arity}
-            for arity in (1, 2)
+            arity: [name for name in rules.operators if ARITY[name] == arity] for arity in (1, 2)
         }
-        self._is_sound: dict[Tree, bool] = {}
+        self._odds_so_far = {
+            arity: list(accumulate(rules.operators[name] for name in names))
+            for arity, names in self._operators.items()
+        }
 
     def any_tree(self) -> Tree:
         """One input or two in equal shares, wherever the node count has room for two."""
@@ -52,7 +58,7 @@ class Grower:
             may_be_constant = ARITY[parent] == 2 and chance.random() < _CONSTANT_SHARE
             return Tree(CONSTANT if may_be_constant else chance.choice(inputs))
         arity = 1 if nodes == 2 or chance.random() < _UNARY_SHARE else 2
-        (symbol,) = chance.choices(*zip(*self._operators[arity].items(), strict=True))
+        (symbol,) = chance.choices(self._operators[arity], cum_weights=self._odds_so_far[arity])
         if (parent, symbol) in self._banned or (arity == 1 and chain == self._rules.longest_chain):
             return None
         if arity == 1:
@@ -77,11 +83,15 @@ class Grower:
             for symbol, times in uses.items()
         ):
             return False
-        if tree not in self._is_sound:
-            # An input can cancel, as in x1 + x2 - x1, and leave a constant or a smaller formula.
-            simplest = canonical(skeleton_of(tree))
-            self._is_sound[tree] = variable_names(simplest) == set(inputs)
-        return self._is_sound[tree]
+        if all(uses[name] == 1 for name in inputs):
+            return True  # an input that comes once has nothing to cancel it
+        return _keeps_its_inputs(tree)
+
+
+@lru_cache(TREES_REMEMBERED)
+def _keeps_its_inputs(tree: Tree) -> bool:
+    """An input can cancel, as in x1 + x2 - x1, and leave a constant or a smaller formula."""
+    return len(variable_names(canonical(skeleton_of(tree)))) == input_count(tree)
 
 
 def _unless_idle(tree: Tree, parent: str) -> Tree | None:

@@ -32,7 +32,7 @@ def draw_pair(tree: Tree, data: DataSettings, chance: np.random.Generator) -> Pa
     limit = data.trees.constant_limit
     if data.pictures == "rows":
         sample = draw_sample(tree, limit, any_experiment(chance), chance)
-        if sample is None or not np.ptp(sample.inputs, axis=1).all():
+        if sample is None or not (sample.inputs != sample.inputs[:, :1]).any(axis=1).all():
             return None
         return Pair(sample.constants, row_picture(sample.inputs, sample.measured))
     points = grid_points(input_count(tree), data.side, data.scales)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, root_mean_square
+from srtui.engine.arrays import Floats
 from srtui.engine.formula.operators import OPERATORS
 from srtui.models.botfip.trees import AFFINE, CONSTANT, INPUTS, SQUARE, Tree, input_count
 
 _ATTEMPTS = 12
 _WILDEST = 1e5  # times the typical distance from the median: further is as good as infinite
 _LEAST_SIGNAL = 3  # times the noise
+_LAYOUTS = ("log", "gap", "levels", "heaped")  # of rows that are not even
 
 
 @dataclass(frozen=True)
@@ -46,22 +47,22 @@ def draw_sample(
     tree: Tree, limit: float, experiment: Experiment, chance: np.random.Generator
 ) -> Sample | None:
     """None if the tree was undefined, infinite or flat wherever it was tried."""
+    spare, columns = 3 * experiment.rows, input_count(tree)
     for _ in range(_ATTEMPTS):
-        spare = 3 * experiment.rows
-        inputs = np.array([_column(spare, experiment, chance) for _ in range(input_count(tree))])
+        inputs = np.array([_column(spare, experiment, chance) for _ in range(columns)])
         drawn: list[tuple[int, list[float]]] = []
         with np.errstate(all="ignore"):
             exact = _values(tree, 0, inputs, limit, chance, drawn)
-        defined = np.flatnonzero(np.abs(exact) < 1e100)[: experiment.rows]
+        defined = (np.abs(exact) < 1e100).nonzero()[0][: experiment.rows]
         if len(defined) < experiment.rows:
             continue
         exact = exact[defined]
-        sizes = np.abs(exact) if experiment.is_relative else root_mean_square(exact)
+        sizes = np.abs(exact) if experiment.is_relative else math.sqrt(exact @ exact / len(exact))
         noise = experiment.noise * sizes * chance.standard_normal(len(exact))
-        if is_lively(exact) and exact.std() > _LEAST_SIGNAL * noise.std():
+        if is_lively(exact) and _spread(exact) > _LEAST_SIGNAL * _spread(noise):
             by_depth = sorted(drawn, key=lambda entry: entry[0])
             constants = [value for _, values in by_depth for value in values]
-            return Sample(inputs[:, defined], exact, exact + noise, constants)
+            return Sample(inputs.take(defined, axis=1), exact, exact + noise, constants)
     return None
 
 
@@ -74,6 +75,12 @@ def is_lively(values: Floats) -> bool:
     )
 
 
+def _spread(values: Floats) -> float:
+    """Several times quicker than `std` on so few."""
+    centred = values - values.sum() / len(values)
+    return math.sqrt(centred @ centred / len(values))
+
+
 def _column(rows: int, experiment: Experiment, chance: np.random.Generator) -> Floats:
     width, place = _log_uniform(chance, 1, 12), chance.random()
     if place < 0.25:
@@ -83,19 +90,19 @@ def _column(rows: int, experiment: Experiment, chance: np.random.Generator) -> F
     elif place < 0.7:
         low = -width / 2
     else:
-        low = chance.uniform(-1.3, 0.3) * width
+        low = _uniform(chance, -1.3, 0.3) * width
     shares = chance.random(rows)
-    layout = "even" if experiment.is_even else chance.choice(["log", "gap", "levels", "heaped"])
+    layout = "even" if experiment.is_even else _LAYOUTS[chance.integers(len(_LAYOUTS))]
     if layout == "log":
         return np.asarray(width * _log_uniform(chance, 10, 1e4) ** -shares)
     if layout == "gap":
-        gap = chance.uniform(0.1, 0.4)
-        shares = (1 - gap) * shares + gap * (shares > chance.uniform(0.1, 0.9))
+        gap = _uniform(chance, 0.1, 0.4)
+        shares = (1 - gap) * shares + gap * (shares > _uniform(chance, 0.1, 0.9))
     elif layout == "levels":
         levels = round(_log_uniform(chance, 5, 50))
         shares = np.floor(shares * levels) / (levels - 1)
     elif layout == "heaped":
-        shares = chance.beta(chance.uniform(0.7, 4), chance.uniform(0.7, 4), rows)
+        shares = chance.beta(_uniform(chance, 0.7, 4), _uniform(chance, 0.7, 4), rows)
     return low + width * shares
 
 
@@ -132,15 +139,20 @@ def _framing(values: Floats, chance: np.random.Generator) -> tuple[float, float]
     if not len(defined):
         return 1.0, 0.0
     low, high = defined.min(), defined.max()
-    slope = chance.choice((-1, 1)) * _log_uniform(chance, 1.5, 25) / (high - low)
-    zero = chance.uniform(-0.5, 1.5) if chance.random() < 0.7 else chance.uniform(0.25, 0.75)
+    slope = (-1, 1)[chance.integers(2)] * _log_uniform(chance, 1.5, 25) / (high - low)
+    zero = _uniform(chance, -0.5, 1.5) if chance.random() < 0.7 else _uniform(chance, 0.25, 0.75)
     return float(slope), float(-slope * (low + zero * (high - low)))
 
 
 def _constant(limit: float, chance: np.random.Generator) -> float:
     """Never so near zero that it takes a part of the tree away."""
-    share = chance.uniform(-0.9, 0.9)
+    share = _uniform(chance, -0.9, 0.9)
     return limit * (share + math.copysign(0.1, share))
+
+
+def _uniform(chance: np.random.Generator, low: float, high: float) -> float:
+    """As `chance.uniform`, without its checks, which take longer than the draw."""
+    return low + (high - low) * chance.random()
 
 
 def _log_uniform(chance: np.random.Generator, low: float, high: float) -> float:

@@ -12,18 +12,19 @@ data:
        [exp, exp], [log, log], [sin, sin], [cos, cos], [tanh, tanh]]
     most_repeats: 2
     constant_limit: 3
-  skeletons: 540000
-  pairs_per_skeleton: 3
-  validation_skeletons: 1000
+  skeletons: 1800000
+  pairs_per_skeleton: 8
+  validation_skeletons: 4000
   validation_share: 0.03
   fewest_held_out_nodes: 7
-model: {width: 192, heads: 4, image_layers: 4, sequence_layers: 3, patch: 16}
+model: {width: 192, image_width: 256, heads: 4, image_layers: 7, sequence_layers: 3, patch: 16}
 training:
-  steps: 7400
-  batch: 512
+  steps: 9000
+  batch: 4096
   optimiser: muon
-  learning_rate: 0.002
-  warm_up_steps: 100
-  paired_share: 0.0625
-  queue: 2048
+  learning_rate: 0.003
+  warm_up_steps: 200
+  paired_share: 0.125
+  paired_weight: 0.15
+  queue: 64
   fine_tuning_steps: 500
