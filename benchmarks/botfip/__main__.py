@@ -1,4 +1,4 @@
-"""python -m benchmarks.botfip hits | textbook | suite"""
+"""python -m benchmarks.botfip hits | textbook | suite | validation"""
 
 import argparse
 import json
@@ -25,12 +25,15 @@ from srtui.engine.proposer import Briefing
 from srtui.engine.search.bench import Bench
 from srtui.engine.trajectory import Trajectory
 from srtui.models.botfip.checkpoint import SHIPPED, load_model
+from srtui.models.botfip.data.reading import DataSet
 from srtui.models.botfip.decoding import confidences, likeliest_trees
+from srtui.models.botfip.losses import sequence_loss
 from srtui.models.botfip.network import Pictures
 from srtui.models.botfip.row_pictures import row_picture
 from srtui.models.botfip.sifting import Sieve
 from srtui.models.botfip.source import SUGGESTIONS, BotfipSource
 from srtui.models.botfip.suggesting import suggestions
+from srtui.models.botfip.training import best_device
 from srtui.models.botfip.trees import sequence_of
 
 
@@ -167,9 +170,20 @@ def suite(options):
     print(json.dumps([law.entry for law in laws], indent=1))
 
 
+def validation(options):
+    """Any checkpoint's loss on the held-out pairs of `--data`, for comparing models."""
+    data, device = DataSet(options.data), best_device()
+    model, pairs, total = load_model(options.checkpoint).to(device), data.pairs("validation"), 0.0
+    with torch.inference_mode():
+        for piece in np.array_split(pairs, 1 + len(pairs) // 500):
+            batch = data.batch(piece, device)
+            total += float(sequence_loss(model, model.image_encoder(batch.pictures), batch.tokens))
+    print(f"{total / len(pairs):.2f} nats a tree, on {len(pairs)} pairs")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["hits", "textbook", "suite"])
+    parser.add_argument("job", choices=["hits", "textbook", "suite", "validation"])
     parser.add_argument("--draws", type=int, default=100, help="of each node count or law")
     parser.add_argument("--nodes", type=int, nargs="+", default=[5, 7, 9])
     parser.add_argument("--seed", type=int, default=0)

@@ -44,9 +44,10 @@ def suggested():
     torch.set_num_threads(threads)
 
 
-def test_the_weights_are_small_and_are_those_of_the_preset():
+def test_the_weights_are_small_and_read_the_presets_data():
     assert SHIPPED.stat().st_size <= 20e6
-    assert load_model().settings == read_settings("shipped")
+    weights, preset = load_model().settings.data, read_settings("shipped").data
+    assert (weights.trees, weights.pictures) == (preset.trees, preset.pictures)
 
 
 def test_the_picture_more_than_doubles_what_a_blank_one_gets():

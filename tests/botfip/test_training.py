@@ -1,53 +1,37 @@
 """Generate, train, fine-tune and evaluate at a tiny size, through the command line."""
 
 import csv
-import filecmp
+import itertools
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from click.testing import CliRunner
 
-from srtui.cli import main
+from srtui.models.botfip import training
 from srtui.models.botfip.checkpoint import load_model
-from srtui.models.botfip.data.pairs import values_of
 from srtui.models.botfip.data.reading import DataSet
 from srtui.models.botfip.decoding import likeliest_trees
 from srtui.models.botfip.evaluation.constants import Grid, fitted_error
 from srtui.models.botfip.losses import Queue
 from srtui.models.botfip.network import Botfip
-from srtui.models.botfip.optimisers import learning_rate
-from srtui.models.botfip.pictures import grid_picture, grid_points
+from srtui.models.botfip.optimisers import StackedMuon, learning_rate
+from srtui.models.botfip.pictures import grid_points
 from srtui.models.botfip.settings import read_settings
 from srtui.models.botfip.training import Trainer
-from srtui.models.botfip.trees import family_of, input_count, sequence_of, tree_of
+from srtui.models.botfip.trees import input_count, sequence_of, tree_of
+from tests.botfip.tiny import botfip, generate
 
 CPU = torch.device("cpu")
-TINY = (
-    "data.trees.nodes={5: 1, 7: 1}",
-    "data.skeletons=120",
-    "data.pairs_per_skeleton=2",
-    "data.validation_skeletons=12",
-    "data.validation_share=0.2",
-    "data.fewest_held_out_nodes=2",
-    "model={width: 32, heads: 2, image_layers: 1, sequence_layers: 1, patch: 16}",
-    "training={steps: 60, batch: 48, optimiser: muon, learning_rate: 0.01, warm_up_steps: 3,"
-    " paired_share: 0.5, queue: 48, image_noise: 0.1, fine_tuning_steps: 4}",
-)
 
 
-def botfip(*arguments, changes=(), fails=False):
-    flags = [part for change in changes for part in ("--set", change)]
-    result = CliRunner().invoke(
-        main, ["botfip", *map(str, arguments), *flags], catch_exceptions=False
-    )
-    assert bool(result.exit_code) == fails, result.output
-    return result.stderr if fails else result.stdout
-
-
-def generate(folder, preset, jobs=1):
-    botfip("generate", folder, "--preset", preset, "--jobs", jobs, changes=(*TINY, "data.side=16"))
+@pytest.fixture(scope="module", autouse=True)
+def without_a_gpu():
+    """Only a CPU repeats a run exactly."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "best_device", lambda: CPU)
+        yield
 
 
 @pytest.fixture(scope="module", params=["paper", "shipped"])
@@ -58,36 +42,50 @@ def folder(request, tmp_path_factory):
     return folder
 
 
-def test_the_data_set_has_four_parts_repeats_and_holds_families_out(folder, tmp_path):
-    generate(tmp_path, folder.name, jobs=2)
-    parts = ["config.yaml", "skeletons.csv", "pairs.csv", "images/00000.npy"]
-    assert filecmp.cmpfiles(folder / "data", tmp_path, parts, shallow=False)[0] == parts
-    data = DataSet(tmp_path)
-    trained, held = (
-        {family_of(data.tree(p)) for p in data.pairs(s)} for s in ("training", "validation")
-    )
-    assert held
-    assert not trained & held
-    if folder.name == "paper":
-        pair = data.pairs("validation")[-1]
-        inputs = input_count(data.tree(pair))
-        values = values_of(
-            data.tree(pair), data.constants(pair), grid_points(inputs, 16, [0.1, 1, 10])
-        )
-        stored = data.batch(np.array([pair]), CPU).pictures.pixels[0] * 25
-        assert np.array_equal(stored.round(), grid_picture(values, inputs, 16).pixels)
+def curve_of(run):
+    return list(csv.DictReader((run / "curve.csv").read_text().splitlines()))
 
 
 def test_the_loss_falls_and_a_resumed_run_repeats(folder, tmp_path):
     for until in (2, 45, 60):
         botfip("train", folder / "data", tmp_path, "--until", until, "--jobs", 1)
-    first, _, last = csv.DictReader((tmp_path / "curve.csv").read_text().splitlines())
+    first, *_, last = curve = curve_of(tmp_path)
+    assert [int(row["step"]) for row in curve] == sorted([2, 45, *range(6, 61, 6)])
     for loss in ("sequence", "validation"):
         assert float(last[loss]) < 0.9 * float(first[loss])
     resumed, straight = (
         load_model(run / "model.safetensors") for run in (tmp_path, folder / "run")
     )
     torch.testing.assert_close(resumed.state_dict(), straight.state_dict(), rtol=0, atol=0)
+
+
+def test_a_timed_run_fits_its_schedule_to_its_pace(folder, tmp_path, monkeypatch):
+    clock = SimpleNamespace(monotonic=itertools.count(0, 3).__next__)
+    monkeypatch.setattr(training, "time", clock)
+    monkeypatch.delattr(torch.cpu, "get_capabilities", raising=False)  # as in older torches
+    for pause in (["--until", 5], []):
+        said = botfip("train", folder / "data", tmp_path, "--minutes", 1, *pause, "--jobs", 1)
+    assert "Step 20 of 20" in said
+    assert curve_of(tmp_path)[-1]["seconds"] == "60"
+    assert load_model(tmp_path).settings.training.steps == 20
+
+
+def test_a_run_that_diverges_saves_nothing(folder, tmp_path):
+    wild = ["training.learning_rate=1.0e+30"]
+    assert "diverged" in botfip(
+        "train", folder / "data", tmp_path, "--jobs", 1, changes=wild, fails=True
+    )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_in_pieces_has_the_same_losses(folder, tmp_path, monkeypatch):
+    for piece in (48, 10):
+        monkeypatch.setattr(training, "_CPU_PIECE", piece)
+        data = DataSet(folder / "data", ("training.image_noise=0",))
+        Trainer(data, tmp_path / str(piece), CPU).run(until=2)
+    (whole,), (pieces,) = (curve_of(tmp_path / name) for name in ("48", "10"))
+    for loss in ("sequence", "contrastive", "matching", "validation"):
+        assert float(pieces[loss]) == pytest.approx(float(whole[loss]), rel=0.01)
 
 
 def test_the_paired_losses_teach_it_which_tree_drew_which_picture(folder):
@@ -155,6 +153,7 @@ def test_the_beam_gives_valid_trees_with_the_decoders_own_odds(folder):
         (["generate", "new"], ["modle.width=3"], "no setting"),
         (["generate", "new"], ["model.heads=5"], "must divide"),
         (["generate", "new", "--preset", "absent.yaml"], [], "cannot read the settings"),
+        (["generate", "new", "--minutes", "nan"], [], "a positive number"),
         (["train", "run", "new"], [], "not a whole data set"),
         (["train", "data", "run"], ["training.batch=7"], "other settings"),
         (["train", "data", "new"], ["data.seed=7"], "cannot change"),
@@ -172,12 +171,22 @@ def test_mistakes_are_named(folder, monkeypatch, arguments, changes, complaint):
     assert complaint in botfip(*arguments, changes=changes, fails=True)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_training_on_a_gpu(folder, tmp_path):
-    trainer = Trainer(DataSet(folder / "data"), tmp_path, torch.device("cuda"))
-    before = trainer.validation_loss()
-    trainer.run()
-    assert trainer.validation_loss() < 0.9 * before
+def test_stacked_muon_moves_matrices_as_torchs_does():
+    torch.manual_seed(0)
+    shapes = [(8, 24), (24, 8), (8, 24), (8, 8)]
+    ours, theirs = ([torch.nn.Parameter(torch.full(s, 0.2)) for s in shapes] for _ in range(2))
+    optimisers = (
+        StackedMuon(ours),
+        torch.optim.Muon(theirs, 0.1, 0.05, adjust_lr_fn="match_rms_adamw"),
+    )
+    for group in optimisers[0].param_groups:
+        group["lr"] = 0.1
+    for _ in range(4):
+        for number, (one, other) in enumerate(zip(ours, theirs, strict=True)):
+            one.grad = other.grad = 10**number * torch.randn_like(one)
+        for optimiser in optimisers:
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=0.003, rtol=0)
 
 
 def test_the_papers_schedule():
