@@ -111,7 +111,7 @@ class DataSet:
         self._held[records.device] = records, rows, tokens, constants
 
     def batch(self, pairs: Integers, device: torch.device) -> Batch:
-        chosen = torch.tensor(pairs).to(device, non_blocking=True)  # or the host would wait
+        chosen = torch.from_numpy(pairs.copy()).to(device, non_blocking=True)
         if held := self._held.get(chosen.device):
             rows, tokens, constants = (table.index_select(0, chosen) for table in held[1:])
             records = held[0].index_select(0, rows)

@@ -1,4 +1,4 @@
-# The model in the package. It reads pictures of scattered rows.
+# The model in the package. It reads pictures of scattered rows, and is sized for a GPU.
 data:
   pictures: rows
   trees:
@@ -12,8 +12,8 @@ data:
        [exp, exp], [log, log], [sin, sin], [cos, cos], [tanh, tanh]]
     most_repeats: 2
     constant_limit: 3
-  skeletons: 1800000
-  pairs_per_skeleton: 8
+  skeletons: 3500000
+  pairs_per_skeleton: 4
   validation_skeletons: 4000
   validation_share: 0.03
   fewest_held_out_nodes: 7
