@@ -48,10 +48,9 @@ class BotfipSource:
         fits = [bench.adopted(candidate) for candidate in briefing.best[:1]]
         looks = [choice.inputs for choice in most_telling(bench.columns, bench.target)]
         # A weak second input may escape the test, so where there are only two, both are shown.
-        is_pair_owed = len(bench.columns) == 2 and len(looks[0]) == 1 if looks else False
-        for inputs in looks[: 1 + is_pair_owed]:
-            is_aside = is_pair_owed and len(looks) > len(inputs)
-            count = _FOR_A_SECOND_LOOK if is_aside else SUGGESTIONS
+        shows_both = len(bench.columns) == 2 and list(map(len, looks)) == [1, 2]
+        counts = [_FOR_A_SECOND_LOOK, SUGGESTIONS] if shows_both else [SUGGESTIONS]
+        for inputs, count in zip(looks, counts, strict=False):
             fits.append((yield from self._look(bench, inputs, (), bench.target, count)))
         explained = None
         for _ in range(_MOST_RESIDUAL_LOOKS):

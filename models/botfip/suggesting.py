@@ -1,5 +1,6 @@
 """From one picture to fitted suggestions: decode, fit, repair the best, and keep the best."""
 
+from collections import Counter
 from collections.abc import Generator
 
 from srtui.engine.search.bench import Trial
@@ -11,13 +12,13 @@ from srtui.models.botfip.trees import INPUTS, Tree, input_count, symbols_of
 
 # For each suggestion. A fit takes less time than the decoder spends on a tree.
 _TREES_DECODED = 6
-REPAIRED = 3
+_REPAIRED = 3
 
 
 def suggestions(
-    model: Botfip, picture: Pictures, sieve: Sieve, count: int, repaired: int = REPAIRED
+    model: Botfip, picture: Pictures, sieve: Sieve, count: int
 ) -> Generator[None, None, list[tuple[Trial, float]]]:
-    """Best first, each with the decoder's probability for its trees. It yields as it works."""
+    """Best first, each with its share of the decoder's probability. It yields as it works."""
     odds = dict(likeliest_trees(model, picture, _TREES_DECODED * count))
     for tree in odds:
         sieve.add(tree, in_any_units=True)
@@ -25,7 +26,7 @@ def suggestions(
         yield
     parents: list[Tree] = []
     operators, inputs = model.settings.data.trees.operators, INPUTS[: picture.inputs]
-    for _ in range(repaired):
+    for _ in range(_REPAIRED):
         if (parent := next((t for t in sieve.best_trees() if t not in parents), None)) is None:
             break
         parents.append(parent)
@@ -36,6 +37,7 @@ def suggestions(
     kept = yield from sieve.finished(count)
     if repairs_only := [trees[0] for _, trees in kept if odds.keys().isdisjoint(trees)]:
         odds |= zip(repairs_only, confidences(model, picture, repairs_only), strict=True)
-    return [
-        (trial, sum(odds.get(tree, 0) for tree in dict.fromkeys(trees))) for trial, trees in kept
-    ]
+    # A tree may lead to several formulas, as it stands, loosened and tidied. They share its odds.
+    origins = [(trial, dict.fromkeys(trees)) for trial, trees in kept]
+    sharers = Counter(tree for _, trees in origins for tree in trees)
+    return [(trial, sum(odds.get(t, 0) / sharers[t] for t in trees)) for trial, trees in origins]

@@ -83,7 +83,8 @@ def test_it_picks_an_everyday_law_in_any_units(suggested, columns, law):
         law(**beyond), abs=0.01 * np.ptp(exact)
     )
     assert 30 < len(trajectory.shown()) <= 64 + 3 * 16
-    assert sum(candidate.suggestion.confidence for candidate in trajectory) > 0.05
+    of_target = [c.suggestion for c in trajectory if not c.suggestion.is_of_residual]
+    assert 0.05 < sum(s.confidence for s in of_target if s.inputs == tuple(columns)) <= 1
 
 
 def test_among_many_inputs_it_says_which_it_saw_and_goes_on_to_the_residual(suggested):
