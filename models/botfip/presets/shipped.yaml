@@ -1,4 +1,4 @@
-# The model in the package. It reads pictures of scattered rows, and is sized for a GPU.
+# A model for the package. It reads pictures of scattered rows, and is sized to train on a GPU.
 data:
   pictures: rows
   trees:
