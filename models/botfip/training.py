@@ -44,7 +44,8 @@ def best_device() -> torch.device:
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    features = getattr(torch.cpu, "get_capabilities", dict)()  # older torches cannot tell
+    # Older torches cannot tell.
+    features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 

@@ -103,7 +103,7 @@ class DataSet:
         lengths = [len(file) for file in files]
         records = torch.empty(sum(lengths), files[0].shape[1], dtype=torch.int8, device=device)
         with ThreadPoolExecutor(_COPIERS) as pool:
-            list(pool.map(Tensor.copy_, records.split(lengths), files))
+            list(pool.map(Tensor.copy_, torch.split(records, lengths), files))
         rows, tokens, constants = (
             torch.as_tensor(table, device=device)
             for table in (self._rows, self._tokens[self._skeleton], self._constants)
@@ -123,7 +123,7 @@ class DataSet:
                 for part in (stored, self._tokens[self._skeleton[pairs]], self._constants[pairs])
             )
         end = -CAPTION_LENGTH * torch.float16.itemsize
-        pixels = records[:, :end].unflatten(1, self._shape)
+        pixels = torch.unflatten(records[:, :end], 1, self._shape)
         captions = records[:, end:].flatten().clone().view(torch.float16).view(len(pairs), -1)
         return Batch(Pictures.of(pixels, captions), tokens.long(), constants.float())
 
