@@ -102,7 +102,7 @@ def _check_skeleton(skeleton, problem):
 def draw_sequence(chance):
     symbols, wanted = [trees.AFFINE], 1
     while wanted:
-        may_branch = len(symbols) < 30 and chance.random() < 0.7
+        may_branch = len(symbols) < 20 and chance.random() < 0.7
         symbols.append(chance.choice([s for s, n in trees.ARITY.items() if bool(n) == may_branch]))
         wanted += trees.ARITY[symbols[-1]] - 1
     if chance.random() < 0.5 and (tree := trees.tree_of(symbols)):

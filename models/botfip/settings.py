@@ -18,10 +18,9 @@ from pydantic import (
 )
 
 from srtui.engine.errors import SrtuiError, first_line
-from srtui.models.botfip.trees import ARITY
+from srtui.models.botfip.trees import ARITY, MOST_NODES
 
 PRESETS = ("shipped", "paper")
-MOST_NODES = 31
 Share = Annotated[float, Field(ge=0, le=1)]
 NodeCount = Annotated[int, Field(ge=2, le=MOST_NODES)]
 

@@ -21,7 +21,7 @@ ARITY = {
     **dict.fromkeys((CONSTANT, *INPUTS), 0),
 }
 CONSTANTS_OF = {AFFINE: 2, CONSTANT: 1}
-_MOST_NODES = 64  # a far deeper tree would pass Python's limit on recursion
+MOST_NODES = 31  # a far deeper tree would pass Python's limit on recursion
 
 
 class Tree(NamedTuple):
@@ -52,7 +52,7 @@ def sequence_of(tree: Tree) -> list[str]:
 def tree_of(sequence: Sequence[str]) -> Tree | None:
     """The tree of a sequence with or without its end marks, or None if it is not regular."""
     symbols = [symbol for symbol in sequence if symbol != END]
-    if len(symbols) > _MOST_NODES or not set(symbols) <= ARITY.keys():
+    if len(symbols) > MOST_NODES or not set(symbols) <= ARITY.keys():
         return None
     # Read backwards, a node's children are the earliest built of those that still have no parent.
     orphans: deque[Tree] = deque()

@@ -79,7 +79,7 @@ def test_irregular_sequences(text):
 
 
 def test_a_tree_too_deep_to_work_with_is_irregular():
-    assert family_of(tree("affine " * 63 + "x1")) and tree("affine " * 64 + "x1") is None
+    assert family_of(tree("affine " * 30 + "x1")) and tree("affine " * 31 + "x1") is None
 
 
 def test_any_operator_of_the_table_may_be_in_the_vocabulary():
