@@ -54,22 +54,32 @@ class _Onlooker:
     def __init__(self, terminal, random):
         self._terminal, self._random = terminal, random
         self.verdicts, self.counts = {}, {}
-        self._acted_on = None
+        self._text, self._acted_on, self._acted_at = "", None, None
 
     def look(self, seconds):
-        has_output = self._terminal.read(seconds)
-        text = self._terminal.text if has_output else ""
+        if not self._terminal.read(seconds):
+            return
+        self._text = text = self._terminal.text
         if said := _VERDICT.search(text):
             self.verdicts[shape_of(said[2])] = said[1].lower()
         if tried := _TRIED.search(text):
             self.counts.setdefault(int(tried[1].replace(",", "")), time.monotonic())
-        return text
 
-    def act(self, text):
+    def act(self):
         """Judge the row under the cursor or, if it has a verdict, move on."""
-        if (row := _CURSOR.search(text)) and (shape_of(row[1]), row[2]) != self._acted_on:
-            is_first, self._acted_on = self._acted_on is None, (shape_of(row[1]), row[2])
-            self._terminal.press("j" if row[2] or is_first else self._random.choice(["a", "r"]))
+        if not (row := _CURSOR.search(self._text)):
+            return
+        now, state = time.monotonic(), (shape_of(row[1]), row[2])
+        if self._acted_at is None:  # so that the cursor stops following the answer
+            keys, state = "jk", None
+        elif row[2] and (state != self._acted_on or now > self._acted_at + 1):  # the list may grow
+            keys = "j"
+        elif state != self._acted_on and (self._acted_on or now > self._acted_at + 0.2):
+            keys = self._random.choice(["a", "r"])
+        else:
+            return
+        self._acted_on, self._acted_at = state, now
+        self._terminal.press(keys)
 
 
 def kill(data, session, blow, is_time, random):
@@ -80,7 +90,8 @@ def kill(data, session, blow, is_time, random):
         app = psutil.Process(terminal.process.pid)
         while not is_time(time.monotonic() - began, len(onlooker.verdicts)):
             assert time.monotonic() < began + PATIENCE, terminal.text
-            onlooker.act(onlooker.look(0.01))
+            onlooker.look(0.01)
+            onlooker.act()
         workers = app.children(recursive=True)
         BLOWS[blow](terminal)
         struck = time.monotonic()
