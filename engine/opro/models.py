@@ -1,7 +1,9 @@
-"""A language model that is on this machine already, as a picker lists it."""
+"""What a picker of language models needs. `src/srtui` provides it, from `models/language`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
+
+from srtui.engine.proposer import SourcePlan
 
 
 @dataclass(frozen=True)
@@ -11,3 +13,11 @@ class ModelAtHand:
     bytes: int  # of its weights
     kind: Literal["gguf", "transformers"]
     sees: bool
+
+
+class Catalogue(Protocol):
+    def at_hand(self) -> list[ModelAtHand]:
+        """It reads folders, which may be slow."""
+
+    def plan_for(self, spec: str) -> SourcePlan:
+        """For a model that the user names now. Raises SrtuiError."""
