@@ -10,10 +10,11 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.run import events
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.inquiry import Inquiry
+from srtui.options import Options
 from srtui.sessions import data_records, saving
 from srtui.sessions.loading import load_session
 from srtui.sessions.report import json_report
-from srtui.wiring import Job, Options
+from srtui.wiring import Job
 from tests.support import Watcher, csv_text, noisy_power_law, wait_for
 
 VERSION_1 = Path(__file__).with_name("version_1.json")
@@ -92,7 +93,7 @@ def test_a_failed_save_is_told_and_keeps_the_last_good_file(begin, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full_disk)
     job.run.send(events.Judge("?*x", "accepted", 0))
-    watcher.until(lambda note: "No space left" in note.text, events.Note)
+    watcher.until(lambda standing: "No space left" in standing.failure, saving.Standing)
     with pytest.raises(SrtuiError, match="cannot save"):
         job.finish()
     assert load_session(job.path).work.verdicts == {"y": {"?*x": "accepted"}}
