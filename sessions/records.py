@@ -12,6 +12,7 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse_saved
 from srtui.engine.formula.tree import Node, constant_names
 from srtui.engine.noise import Noise
+from srtui.engine.opro.hints import hints_in
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
 
@@ -132,7 +133,8 @@ def restored_work(
     for entry in journal:
         if entry.session == record.id:
             restore(_aim(entry.problem), [entry.candidate])
-    return Work(table, _aim(record.problem), studies, verdicts)
+    hints = {target: hints_in(texts) for target, texts in record.hints.items()}
+    return Work(table, _aim(record.problem), studies, verdicts, hints)
 
 
 def _candidate(record: schema.CandidateRecord, symbols: list[str]) -> Candidate:

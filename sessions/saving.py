@@ -170,7 +170,10 @@ class Saver:
 
     def _content(self, snapshot: Snapshot) -> bytes:
         work, settings = snapshot.work, self._session.settings
-        if "llm" in snapshot.unavailable:
+        if snapshot.model:  # picked in the app
+            sources = settings.sources and tuple(dict.fromkeys((*settings.sources, "llm")))
+            settings = settings.model_copy(update={"model": snapshot.model, "sources": sources})
+        elif "llm" in snapshot.unavailable:
             settings = settings.model_copy(update={"model": self._last_model})
         record = schema.SessionRecord(
             format=schema.FORMAT,
@@ -187,6 +190,7 @@ class Saver:
             settings=settings,
             problem=records.aim_record(work.aim),
             studies=records.study_records(work),
+            hints=dict(work.hints),
             unfitted=list(map(records.formula_record, snapshot.unfitted)),
             data=self._data,
             data_stamp=self._session.data_stamp,

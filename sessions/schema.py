@@ -5,10 +5,11 @@ needs a new version and a migration. `python -m srtui.sessions.schema` prints th
 """
 
 import json
-from typing import Annotated, Final, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import (
     AwareDatetime,
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -36,11 +37,37 @@ class Heading(Record):
     version: int
 
 
+Temperature = Annotated[float, Field(ge=0.01, le=10)]
+
+
+def _twice(value: object) -> object:
+    """One temperature holds from start to end."""
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+class TuningRecord(Record):
+    """Settings of the language model's loop. None leaves one to the default."""
+
+    trajectory: Annotated[int, Field(ge=1, le=50)] | None = None
+    points: Annotated[int, Field(ge=1, le=500)] | None = None
+    samples: Annotated[int, Field(ge=1, le=256)] | None = None
+    temperature: Annotated[tuple[Temperature, Temperature], BeforeValidator(_twice)] | None = None
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    top_k: PositiveInt | None = None
+    score: Literal["mse", "r2"] | None = None
+    vision: bool | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(TuningRecord.model_fields), exclude_none=True)
+
+
 class Settings(Record):
     model: str | None = None
     botfip: str | None = None  # a checkpoint's path; None for the shipped one
     sources: Sources | None = None  # None for all
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    tuning: TuningRecord = Field(default_factory=TuningRecord)
 
 
 class LimitsRecord(Record):
@@ -143,6 +170,7 @@ class SessionRecord(Overview):
     settings: Settings
     problem: AimRecord
     studies: list[StudyRecord]
+    hints: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by target
     unfitted: list[FormulaRecord] = Field(default_factory=list)
     data: DataRecord
     data_stamp: tuple[int, int] | None = None  # the original's size, and its time in nanoseconds

@@ -9,6 +9,7 @@ settings.load_profile("seeded")
 def private_folders(tmp_path, monkeypatch):
     """Sessions go to a folder of the test's own. Compiled kernels and models stay cached."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-configuration"))
 
 
 @pytest.fixture(scope="session", autouse=True)

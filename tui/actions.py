@@ -7,12 +7,14 @@ from srtui.tui.judging import JUDGING
 from srtui.tui.keeping import KEEPING
 from srtui.tui.limiting import LIMITING
 from srtui.tui.posing import POSING
+from srtui.tui.prompting import PROMPTING
 from srtui.tui.viewing import VIEWING
 from srtui.tui.writing import WRITING
 
 SUBJECTS = {
     "Judge": JUDGING,
     "Bring what you know": (*WRITING, *LIMITING, *POSING),
+    "The language model": PROMPTING,
     "Look": (*BROWSING, *VIEWING, *INSPECTING),
     "Take away": (*EXPORTING, *KEEPING),
 }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from textual.screen import Screen
 
 from srtui.engine.candidate import Candidate, Proposal
+from srtui.engine.opro.models import Catalogue
 from srtui.engine.run.events import Command, Snapshot
 from srtui.sessions.saving import Standing
 from srtui.tui.candidates import Candidates
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 
 class Keeper(Protocol):
-    """What can be done with the session's file. Each step may be slow, or raise SrtuiError."""
+    """What stands behind the app. Each step may be slow, or raise SrtuiError."""
+
+    @property
+    def catalogue(self) -> Catalogue | None:
+        """None while the session is only watched."""
 
     def save_as(self, path: Path) -> None: ...
 

@@ -1,15 +1,13 @@
 """Actions on the session file."""
 
-import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 
 from srtui.engine.errors import SrtuiError
 from srtui.tui.desk import Action, Desk
 from srtui.tui.dialogs import Choice
 from srtui.tui.entry import Entry
+from srtui.tui.errands import run_errand
 
 
 def _is_watching(desk: Desk) -> bool:
@@ -17,28 +15,7 @@ def _is_watching(desk: Desk) -> bool:
 
 
 def _do(desk: Desk, doing: str, step: Callable[[], None], done: str = "") -> None:
-    """On a thread, so that keys still work. Not one of asyncio's, which quitting would wait for."""
-    outcome: Future[str] = Future()
-
-    def work() -> None:
-        try:
-            step()
-            outcome.set_result("")
-        except SrtuiError as error:
-            outcome.set_result(str(error))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    async def report() -> None:
-        if failure := await asyncio.wrap_future(outcome):
-            desk.messages.notice(f"Not done: {failure}")
-        desk.messages.remark("" if failure else done)
-
-    outcome.set_running_or_notify_cancel()
-    desk.messages.dismiss_notice()
-    desk.messages.remark(doing)
-    threading.Thread(target=work, daemon=True).start()
-    desk.messages.run_worker(report())
+    run_errand(desk, doing, step, lambda _: desk.messages.remark(done))
 
 
 def _save_elsewhere(desk: Desk) -> None:

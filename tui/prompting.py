@@ -54,7 +54,7 @@ def _show_round(desk: Desk) -> None:
 
 
 def _pick(desk: Desk) -> None:
-    if not (catalogue := desk.catalogue):
+    if not (catalogue := desk.keeper and desk.keeper.catalogue):
         desk.messages.remark("This session is only watched. Press T to take it over.")
         return
     run_errand(desk, "Looking for models…", catalogue.at_hand, lambda m: _offer(desk, catalogue, m))

@@ -41,7 +41,9 @@ class Heading(_SnapshotLine):
             printable(f" from {inputs}{weights}"),
         )
         left.truncate(max(1, width - right.cell_len), overflow="ellipsis", pad=True)
-        terms = " · ".join(terms_in_words(problem.aim))
+        terms = " · ".join(
+            [*terms_in_words(problem.aim), *(f"hint: {h}" for h in self.snapshot.hints)]
+        )
         self.set_class(bool(terms), "-two-lines")
         return [left + right, fitted(printable(f" {terms}"), width)]
 
@@ -89,6 +91,7 @@ class Status(_SnapshotLine):
         room = width - left.cell_len - right.cell_len
         model = snapshot.activities.get("llm", "no model") or "model not loaded"
         model = "no model (see ?)" if "llm" in snapshot.unavailable else model
+        model = "model unloaded (O)" if "llm" in snapshot.unloaded else model
         activity = printable(" · ".join(filter(None, [snapshot.fitting, model])))
         activity = "" if is_watched else activity
         # The end of a model's description is its device, so cut from the middle.

@@ -16,6 +16,7 @@ from srtui.botfip_commands import botfip
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 from srtui.export_commands import export, predict
+from srtui.model_flags import MODEL_OPTIONS, tuning_in
 from srtui.reading_commands import COMMANDS, READING_OPTIONS
 
 if TYPE_CHECKING:
@@ -127,9 +128,7 @@ _RUN_OPTIONS = (
     click.option(
         "--require", metavar="A,B", callback=_names_or_none, help="Inputs that must appear."
     ),
-    click.option(
-        "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."
-    ),
+    *MODEL_OPTIONS,
     click.option(
         "--sources", metavar="A,B", callback=_sources, help="Of llm, botfip, search. Default: all."
     ),
@@ -179,7 +178,8 @@ def _options(given: dict[str, Any]) -> "Options":
 
     wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
     reading = Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
-    return Options(wishes=wishes, reading=reading, **given)
+    tuning = tuning_in(given)
+    return Options(wishes=wishes, reading=reading, tuning=tuning, **given)
 
 
 @click.group(

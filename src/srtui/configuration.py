@@ -2,9 +2,10 @@
 
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
 import platformdirs
-from pydantic import ConfigDict, PositiveInt, ValidationError
+from pydantic import ConfigDict, Field, PositiveInt, ValidationError
 
 from srtui.engine.errors import SrtuiError
 from srtui.sessions.schema import Sources, TuningRecord
@@ -17,10 +18,9 @@ class Configuration(TuningRecord):
 
     model: str | None = None
     model_folders: tuple[str, ...] = ()
-    device: str | int | None = None
+    device: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
     sources: Sources | None = None
     jobs: PositiveInt | None = None
-    ascii: bool | None = None
 
 
 def configuration_path() -> Path:

@@ -18,6 +18,7 @@ from srtui.engine.data.naming import made_unique, split_unit, symbol_for
 from srtui.engine.data.table import Column, Table
 from srtui.engine.formula.symbolic import to_sympy
 from srtui.engine.formula.tree import Node, evaluate, substituted
+from srtui.engine.opro.hints import hints_in
 from srtui.engine.problem import MIN_ROWS, pose
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import TakeUp
@@ -43,7 +44,12 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     n_jobs : int or None, default=None
         CPUs. None takes all, up to eight; -1 takes all, and -2 all but one.
     model : str, path or None, default=None
-        A language model that proposes formulas too: a .gguf file, or a Hugging Face name or folder.
+        A language model that proposes formulas too: a .gguf file, or a Hugging Face name or folder,
+        or a server's URL.
+    hint : str, list of str or None, default=None
+        What the model should know, in words.
+    device : str or None, default=None
+        For the model: "cpu", "cuda", or GPUs as in "1" or "0,1". None takes the emptiest GPU.
     botfip : bool or path, default=False
         Whether Botfip suggests formulas too, or your own checkpoint of it.
     loss : {"auto", "plain", "relative", "robust"} or None, default=None
@@ -80,6 +86,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         max_iter: int | None = None,
         n_jobs: int | None = None,
         model: str | os.PathLike[str] | None = None,
+        hint: str | Sequence[str] | None = None,
+        device: str | None = None,
         botfip: bool | str | os.PathLike[str] = False,
         loss: Loss | None = None,
         formula: str | None = None,
@@ -98,6 +106,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.model = model
+        self.hint = hint
+        self.device = device
         self.botfip = botfip
         self.loss = loss
         self.formula = formula
@@ -129,7 +139,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         problem = pose(table, aim)  # so that bad data is refused here, and not on the run's thread
         formulas = [user_proposal(self.formula, {}, table, problem)] if self.formula else []
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        self._end = end = run_to_end(TakeUp(Work(table, aim), budget, seed, formulas), team)
+        work = Work(table, aim, hints={aim.target: hints_in(_listed(self.hint))})
+        self._end = end = run_to_end(TakeUp(work, budget, seed, formulas), team)
         assert end.answer is not None
         self.best_, self.candidates_, self.front_ = end.answer, list(end.shown), end.front
         self.formula_ = end.answer.text
@@ -194,7 +205,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _team(self) -> Team:
         model = "none" if self.model is None else os.fspath(self.model)
         botfip = self.botfip if isinstance(self.botfip, bool) else os.fspath(self.botfip)
-        return Team(model, botfip, self._jobs())
+        return Team(model, botfip, self._jobs(), None if self.device is None else str(self.device))
 
     def _budget(self) -> Budget:
         seconds, rounds = self.max_time, self.max_iter

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from srtui.engine.errors import SrtuiError
+from srtui.engine.opro.models import Catalogue
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.events import Command, Event, Note
 from srtui.engine.wishes import Wishes
@@ -43,6 +44,10 @@ class Launch:
     @property
     def job(self) -> Job | None:
         return self._behind if isinstance(self._behind, Job) else None
+
+    @property
+    def catalogue(self) -> Catalogue | None:
+        return self.job.roster if self.job else None
 
     def _open(self, options: Options, data: Original | None) -> Job | Watch:
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.run.budget import Budget
 from srtui.engine.wishes import Wishes
-from srtui.sessions.schema import Sources
+from srtui.sessions.schema import Sources, TuningRecord
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Options:
     wishes: Wishes = field(default_factory=Wishes)
     reading: Reading = GUESSED
     model: str | None = None
+    device: str | None = None
+    hint: tuple[str, ...] = ()
+    tuning: TuningRecord = field(default_factory=TuningRecord)
     botfip: Path | None = None
     sources: Sources | None = None
     formula: str | None = None

@@ -10,7 +10,7 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.run.events import Event, Note, Question, Reply, Snapshot, TakeUp
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
-from srtui.sources import source_plans
+from srtui.sources import Roster
 
 _IDLE_SECONDS = 20
 
@@ -19,6 +19,7 @@ class Team(NamedTuple):
     model: str
     botfip: bool | str  # whether it joins in, or the path of its checkpoint
     jobs: int
+    device: str | None
 
 
 class _Crew:
@@ -26,7 +27,7 @@ class _Crew:
         self.events: SimpleQueue[Event] = SimpleQueue()
         sources = ["search", "llm", *["botfip"] * bool(team.botfip)]
         checkpoint = team.botfip if isinstance(team.botfip, str) else None
-        plans = source_plans(sources, team.model, team.jobs, checkpoint=checkpoint)
+        plans = Roster(sources, team.jobs, checkpoint, team.device).plans(team.model)
         self.run = Run(
             task.work, plans, task.budget, seed=task.seed, jobs=team.jobs, formulas=task.formulas
         )

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from srtui.configuration import Configuration, read_configuration
 from srtui.engine.candidate import Proposal
 from srtui.engine.errors import SrtuiError
+from srtui.engine.opro.hints import hints_in
+from srtui.engine.opro.tuning import Tuning
 from srtui.engine.problem import pose
 from srtui.engine.proposer import SourcePlan
 from srtui.engine.run.budget import Budget
-from srtui.engine.run.consent import asking_first
 from srtui.engine.run.events import Event, Note, Snapshot
 from srtui.engine.run.loop import Run
 from srtui.engine.run.work import Work
@@ -23,8 +25,9 @@ from srtui.sessions import shelf
 from srtui.sessions.changes import Original
 from srtui.sessions.loading import Session
 from srtui.sessions.saving import Saver, Standing
+from srtui.sessions.schema import Settings
 from srtui.sessions.store import Store
-from srtui.sources import default_jobs, source_plans
+from srtui.sources import Roster, default_jobs, spelt_out, trust
 
 
 class Job:
@@ -38,6 +41,7 @@ class Job:
         report: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`data` is `options.file`, if that has been read already. `report` hears of slow steps."""
+        defaults = read_configuration()
         if data is None and not options.resumes:
             data = read_original(options)
         path = options.session or (shelf.new_path(data.table) if data else options.file)
@@ -50,7 +54,10 @@ class Job:
             opened = open_session(options, data, store, report)
             session = _with_options(opened.session, options)
             self.formulas = [*session.unfitted, *_formulas(options, session.work)]
-            self.run = _run(options, session, options.budget(default_budget), self.formulas)
+            self.roster = roster = _roster(options, session.settings, defaults)
+            plans = _plans(options, session.settings, defaults, roster)
+            budget = options.budget(default_budget)
+            self.run = _run(session, plans, budget, roster.jobs, self.formulas)
         except BaseException:
             store.close()
             raise
@@ -75,8 +82,8 @@ class Job:
             self._saver.hear(event)
             listener(event)
 
-        if _is_local(self._named_model):
-            shelf.trust(str(self._named_model))
+        if self._named_model:
+            trust(self._named_model)
         for note in self._notes:
             listener(Note(note, is_problem=True))
         self._saver.store.on_request = hand_over
@@ -106,15 +113,20 @@ class Job:
 
 
 def _with_options(session: Session, options: Options) -> Session:
-    model = options.model
-    if model and Path(model).expanduser().exists() and model != "none":
-        model = str(Path(model).expanduser().absolute())  # so that it resumes from any folder
-    checkpoint = options.botfip and str(options.botfip.absolute())
-    given = {"model": model, "botfip": checkpoint, "sources": options.sources, "seed": options.seed}
+    model, work = options.model and spelt_out(options.model), session.work
+    given = {
+        "model": model,
+        "botfip": options.botfip and str(options.botfip.absolute()),
+        "sources": options.sources,
+        "seed": options.seed,
+        "tuning": session.settings.tuning.model_copy(update=options.tuning.given),
+    }
     given = {name: value for name, value in given.items() if value is not None}
     if model not in (None, "none") and options.sources is None:
         given["sources"] = None  # naming a model asks for it, whatever the session had left out
-    return replace(session, settings=session.settings.model_copy(update=given))
+    if options.hint:
+        work = replace(work, hints={**work.hints, work.aim.target: hints_in(options.hint)})
+    return replace(session, work=work, settings=session.settings.model_copy(update=given))
 
 
 def _formulas(options: Options, work: Work) -> list[Proposal]:
@@ -123,27 +135,35 @@ def _formulas(options: Options, work: Work) -> list[Proposal]:
     return [user_proposal(options.formula, options.start, work.table, pose(work.table, work.aim))]
 
 
-def _run(options: Options, session: Session, budget: Budget, formulas: list[Proposal]) -> Run:
-    work, settings = session.work, session.settings
-    jobs = options.jobs or default_jobs()
-    plans = source_plans(
-        settings.sources, settings.model, jobs, options.model is None, settings.botfip
+def _roster(options: Options, settings: Settings, defaults: Configuration) -> Roster:
+    """An option comes before the session, and the session before the configuration."""
+    sources = settings.sources or defaults.sources
+    if not settings.sources and sources and settings.model not in (None, "none"):
+        sources = (*sources, "llm")
+    return Roster(
+        sources,
+        options.jobs or defaults.jobs or default_jobs(),
+        settings.botfip,
+        options.device or defaults.device,
+        Tuning(**defaults.given | settings.tuning.given),
+        defaults.model_folders,
     )
-    if options.model is None:
-        plans = [_guarded(plan, settings.model) for plan in plans]
-    if work.aim.template and not any(plan.fills_templates for plan in plans):
+
+
+def _plans(
+    options: Options, settings: Settings, defaults: Configuration, roster: Roster
+) -> list[SourcePlan]:
+    own = settings.model if options.model else defaults.model and spelt_out(defaults.model)
+    return roster.plans(own, saved_model=None if settings.model == own else settings.model)
+
+
+def _run(
+    session: Session, plans: list[SourcePlan], budget: Budget, jobs: int, formulas: list[Proposal]
+) -> Run:
+    if session.work.aim.template and not any(plan.fills_templates for plan in plans):
         raise SrtuiError("only the search fills a template; add it to --sources")
     if not plans and not formulas:
         raise SrtuiError("no source is left to propose formulas; check --sources and --model")
-    return Run(work, plans, budget, seed=settings.seed, jobs=jobs, formulas=formulas)
-
-
-def _is_local(model: str | None) -> bool:
-    return model not in (None, "none") and os.path.lexists(os.path.expanduser(str(model)))  # noqa: PTH111
-
-
-def _guarded(plan: SourcePlan, model: str | None) -> SourcePlan:
-    """A model's own files can name others to fetch, so one that only a session names must ask."""
-    if plan.name != "llm" or not _is_local(model) or shelf.is_trusted(str(model)):
-        return plan
-    return asking_first(plan, f"The session names the model at {model}. Load it?")
+    return Run(
+        session.work, plans, budget, seed=session.settings.seed, jobs=jobs, formulas=formulas
+    )

@@ -3,10 +3,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import torch
 
 from srtui.engine.errors import SrtuiError
 from srtui.models.language import catalogue, download, transformers_network
 from srtui.models.language.catalogue import ModelChoice
+from srtui.models.language.gpus import Gpu
 from tests.support import RecordingHost
 
 
@@ -61,14 +63,16 @@ def test_a_model_named_by_a_session_file_is_never_fetched_unasked(hub):
     ],
 )
 def test_the_default_model_suits_the_machine(hub, monkeypatch, room, agrees, model, questions):
-    monkeypatch.setattr(transformers_network, "free_gpu_bytes", lambda: room)
+    monkeypatch.setattr(catalogue, "confine", lambda *_: [Gpu(0, "GPU-0", "A", room, room)])
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: room > 0)
+    monkeypatch.setattr(transformers_network, "can_see", lambda _: False)
     monkeypatch.setattr(
         transformers_network,
         "TransformersNetwork",
-        lambda _, name: SimpleNamespace(description=name, context=1),
+        lambda _, name: SimpleNamespace(description=name, context=1, sees=False, is_on_gpu=False),
     )
     sampler = ModelChoice(None, 1).open(host := RecordingHost(agrees))
-    assert (sampler.description, len(host.questions)) == (Path(model).name, questions)
+    assert (sampler.description, len(host.questions)) == (f"{Path(model).name} on CPU", questions)
 
 
 def test_being_offline_is_said(hub, monkeypatch):
@@ -90,7 +94,7 @@ def test_a_bad_model_says_why(tmp_path):
     complaints = {
         "bad.gguf": "could not load bad.gguf: invalid magic",
         "absent.gguf": "there is no file",
-        "absent/folder": "is not a .gguf file, a folder or a Hugging Face name",
+        "absent/folder": "is not a .gguf file, a folder, a URL or a Hugging Face name",
         "": "did not load",
     }
     for name, complaint in complaints.items():
