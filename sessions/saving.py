@@ -121,7 +121,7 @@ class Saver:
         return self.store.path.exists()
 
     def _stand(self, error: OSError | None) -> None:
-        failure = error and (error.strerror or str(error))
+        failure = (error.strerror or str(error)) if error else None
         if failure != self._failure:
             self._failure = failure
             self._tell(Standing(self.store.path, failure))
