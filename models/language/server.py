@@ -119,8 +119,8 @@ class ServerSampler:
         has_ended = False
         with closing(self._choices(body)) as choices:
             for choice in choices:
-                yield None
                 if choice is None:
+                    yield None
                     continue
                 # A line that the limit on tokens has cut short is not the model's formula.
                 ending = "\n" if choice.finish_reason not in (None, "length") else ""
@@ -130,7 +130,7 @@ class ServerSampler:
             raise self._link.error("broke off its reply", Breakage)
 
     def _choices(self, body: dict[str, Any]) -> Generator[_Choice | None, None, None]:
-        """What comes, and None whenever nothing has for a step."""
+        """What comes, and None at least once in each step of time."""
         arrived: SimpleQueue[list[_Choice] | None] = SimpleQueue()
         path = f"{self._traits.base}/chat/completions"
         reply = self._link.chat(path, body, lambda p: arrived.put(_Piece.model_validate(p).choices))
@@ -142,7 +142,8 @@ class ServerSampler:
                     choices = arrived.get(timeout=_SECONDS_A_STEP)
                 if choices is None:
                     return reply.result()
-                yield from choices or [None]
+                yield from choices
+                yield None
         finally:
             reply.cancel()
 
