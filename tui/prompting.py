@@ -19,7 +19,9 @@ def _lack(desk: Desk) -> str | None:
     """Why no model is at work."""
     if "llm" in desk.snapshot.unloaded:
         return "The model is unloaded. Press O to load it."
-    if "llm" in desk.snapshot.unavailable or "llm" not in desk.snapshot.activities:
+    if "llm" in desk.snapshot.unavailable:
+        return "The model is unavailable. Press O to try again, or M to pick another."
+    if "llm" not in desk.snapshot.activities:
         return "No language model is in use. Press M to pick one."
     return None
 
@@ -88,13 +90,13 @@ def _row(model: ModelAtHand) -> str:
 
 
 def _unload(desk: Desk) -> None:
-    is_unloaded = "llm" in desk.snapshot.unloaded
-    if not is_unloaded and (lack := _lack(desk)):
-        desk.messages.remark(lack)
+    lack = _lack(desk)
+    if "llm" not in desk.snapshot.activities:
+        desk.messages.remark(lack or "")
         return
     desk.send(events.UnloadOrReload("llm"))
     freed = "The model's memory is free. Press O to load it again."
-    desk.messages.remark("Loading the model again." if is_unloaded else freed)
+    desk.messages.remark("Loading the model again." if lack else freed)
 
 
 PROMPTING = (

@@ -146,7 +146,7 @@ class Enlist:
 
 @dataclass(frozen=True)
 class UnloadOrReload:
-    """End a source's process, which frees its memory, or let it start again."""
+    """End a source's process, which frees its memory, or start one that has ended."""
 
     source: Source
 

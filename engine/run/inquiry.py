@@ -28,7 +28,7 @@ class Inquiry:
         verdicts = dict(work.verdicts.get(work.aim.target, {}))
         self.trajectory = Trajectory(self.problem, verdicts, candidates)
         self.seconds = study.seconds
-        self.last_gain = self.seconds
+        self.last_gain = self.last_round = self.seconds
         self._progress = dict(study.progress)
         self.tried = study.tried
         self._history = list(study.history)
@@ -80,7 +80,7 @@ class Inquiry:
         return is_users or not self.problem.breach(candidate.skeleton, candidate.values)
 
     def record_round(self, source: Source, seeding: bool) -> None:
-        progress = self.progress(source)
+        progress, self.last_round = self.progress(source), self.seconds
         if seeding:
             self._progress[source] = replace(progress, seed_rounds=progress.seed_rounds + 1)
         else:

@@ -251,8 +251,8 @@ class Run:
                 self._go_on_afresh()
             case events.UnloadOrReload(source):
                 for hand in (hand for hand in self._sources if hand.plan.name == source):
+                    hand.is_unloaded = hand.is_available
                     hand.dismiss(for_good=False)
-                    hand.is_unloaded = not hand.is_unloaded
                     if not hand.is_unloaded:
                         self._go_on_afresh()
 

@@ -68,7 +68,8 @@ class Stint:
             return "spent"
         if any(not hand.is_ready and self.has_rounds_left(hand) for hand in self._sources):
             self._all_ready = inquiry.seconds
-        without_gain = inquiry.seconds - max(inquiry.last_gain, self._all_ready)
+        # Up to the end of a round, so that a slow model is not given up on in the middle of one.
+        without_gain = inquiry.last_round - max(inquiry.last_gain, self._all_ready)
         if budget.patience is not None and without_gain >= budget.patience:
             return "stalled"
         if any(map(self.has_rounds_left, self._sources)):

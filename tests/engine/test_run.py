@@ -80,6 +80,22 @@ def test_a_stalled_run_ends_and_can_go_on(start):
     assert second.work.study.seconds >= first.work.study.seconds + 0.5
 
 
+def test_a_slow_round_is_not_given_up_on(start):
+    _, watcher = start(scripted_plan(*["dawdle"] * 50, "c*x"), patience=0.2)
+    end = watcher.until_ended()
+    assert end.state == "stalled" and end.work.study.progress["llm"].seed_rounds
+
+
+def test_a_source_that_failed_can_be_tried_again(start):
+    run, watcher = start(scripted_plan("ask", "c*x"), iterations=0)
+    for is_allowed in (False, True):
+        watcher.until(bool, events.Question)
+        run.send(events.Reply("llm", is_allowed))
+        assert bool(watcher.until_ended().answer) == is_allowed
+        run.send(events.UnloadOrReload("llm"))
+    watcher.until(lambda snapshot: snapshot.unloaded == {"llm"})
+
+
 def test_the_clock_ends_a_round_that_would_not(start):
     run, watcher = start(scripted_plan("c*x", *["dawdle"] * 100_000), seconds=1)
     deadline = time.monotonic() + PATIENCE
