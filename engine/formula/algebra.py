@@ -21,6 +21,7 @@ class Free(Enum):
 
 FREE: Final = Free.FREE
 Coefficient: TypeAlias = Fraction | Free
+SHARED = "#"  # starts the name of a constant that is used more than once
 # Beyond this, a whole power stays as written: working it out could take for ever.
 _MAX_WHOLE_POWER = 32
 _MAX_BITS = 900
@@ -216,16 +217,13 @@ def _merge_powers(factors: Iterable[Factor]) -> tuple[list[Factor], Sum]:
 
 def _place_free_scale(factors: list[Factor]) -> tuple[Coefficient, list[Factor]]:
     """Leave a product with one free scale: c*(c*x + c)/(c*x + c) becomes (c*x + c)/(x + c)."""
-    placed = sorted(
-        (_without_scale(factor) for factor in factors if not _is_fixed(_lone_factor(factor))),
-        key=lambda factor: factor.order,
-    )
+    placed = sorted(map(_without_scale, _varying(factors)), key=lambda factor: factor.order)
     for index, factor in enumerate(placed):
         # Inside a sum the scale makes every constant linear, which the fitter solves directly.
         if isinstance(factor.base, Sum) and factor.exponent == ONE:
             terms = factor.base.terms
             if sum(term.coefficient is not FREE for term in terms) == 1:
-                placed[index] = Factor(add(replace(t, coefficient=FREE) for t in terms), ONE)
+                placed[index] = Factor(add(Term(FREE, _varying(t.factors)) for t in terms), ONE)
                 return Fraction(1), placed
     return FREE, placed
 
@@ -257,7 +255,9 @@ def _sets_its_own_scale(factor: Factor) -> bool:
 def _is_fixed(part: Call | Sum) -> bool:
     """Whether it is the same in every row."""
     if isinstance(part, Call):
-        return part == PI if part.argument is None else _is_fixed(part.argument)
+        if part.argument is None:
+            return part == PI or part.name.startswith(SHARED)
+        return _is_fixed(part.argument)
     factors = (factor for term in part.terms for factor in term.factors)
     return all(_is_fixed(factor.base) and _is_fixed(factor.exponent) for factor in factors)
 
@@ -272,8 +272,9 @@ def _is_positive(term: Term) -> bool:
     )
 
 
-def _lone_factor(factor: Factor) -> Sum:
-    return _lone(factor.base, factor.exponent)
+def _varying(factors: Iterable[Factor]) -> tuple[Factor, ...]:
+    """Those that a free coefficient does not swallow."""
+    return tuple(f for f in factors if not (_is_fixed(f.base) and _is_fixed(f.exponent)))
 
 
 def _as_term(value: Sum) -> Term:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial, reduce
 
 from srtui.engine.formula import algebra
-from srtui.engine.formula.algebra import FREE, Call, Factor, Sum, Term
+from srtui.engine.formula.algebra import FREE, SHARED, Call, Factor, Sum, Term
 from srtui.engine.formula.printing import to_text
 from srtui.engine.formula.tree import (
     Apply,
@@ -20,7 +20,6 @@ from srtui.engine.formula.tree import (
     walk,
 )
 
-_SHARED = "#"  # starts the name of a constant that is used more than once
 _MINUS_ONE = algebra.number(-1)
 
 
@@ -29,9 +28,13 @@ def canonical(skeleton: Node, taken: Collection[str] = (), positive: Collection[
 
     It holds where the variables in `positive` are never negative.
     """
-    uses = Counter(node.name for node in walk(skeleton) if isinstance(node, Constant))
-    shared = [name for name, times in uses.items() if times > 1]
-    return _Builder(taken).sum(_normal_form(skeleton, shared, positive))
+    shared = _shared_names(skeleton)
+    while True:
+        skeleton = _Builder(taken).sum(_normal_form(skeleton, shared, positive))
+        # A shared constant that is left with one use is free, and may swallow more.
+        before, shared = shared, _shared_names(skeleton)
+        if len(shared) >= len(before):
+            return skeleton
 
 
 def key_of(skeleton: Node) -> str:
@@ -43,12 +46,17 @@ def key_of(skeleton: Node) -> str:
     return f"{text} {[names.index(name) for name in names]}"
 
 
+def _shared_names(skeleton: Node) -> list[str]:
+    uses = Counter(node.name for node in walk(skeleton) if isinstance(node, Constant))
+    return [name for name, times in uses.items() if times > 1]
+
+
 def _normal_form(node: Node, shared: list[str], positive: Collection[str]) -> Sum:
     match node:
         case Variable(name):
             return algebra.name(name, name in positive)
         case Constant(name) if name in shared:
-            return algebra.name(f"{_SHARED}{shared.index(name)}")
+            return algebra.name(f"{SHARED}{shared.index(name)}")
         case Constant():
             return algebra.number(FREE)
         case Number(value) if abs(value) == math.pi:
@@ -137,7 +145,7 @@ class _Builder:
             return apply(call.name, self.sum(call.argument))
         if call == algebra.PI:
             return Number(math.pi)
-        if not call.name.startswith(_SHARED):
+        if not call.name.startswith(SHARED):
             return Variable(call.name)
         if call.name not in self._shared:
             self._shared[call.name] = next(self._names)

@@ -147,6 +147,8 @@ def test_the_canonical_form_keeps_the_values(tree):
         ("c*log(x) + c", "c*log(c*x)", "c*ln(x/c) + c"),
         ("c*cbrt(z)", "cbrt(c*z)"),
         ("a*x + a*z**2", "b*z**2 + b*x"),
+        ("c*x + c", "a*k + b*(x + k)", "k*k*x + a*exp(k)", "(pi*x + a)/b", "(k + k)*x + b"),
+        ("c*exp(x/k) + c*x*exp(x/k)", "a*k*exp(x/k) + b*x*exp(x/k)/k"),
     ],
     ids=lambda spellings: spellings[0],
 )
@@ -178,6 +180,8 @@ def test_different_skeletons_do_not(one, other):
         "(c*x)**c + c*(z - c)**2",
         "c*cos(c*z + c)/cbrt(c*x)",
         "c**x*c + c*(c*x*exp(z))**c",
+        "a*k + b*(x + k)/(z**2 + k)",
+        "a*(pi*x + k)*exp(k*z)",
     ],
 )
 def test_the_canonical_form_reaches_the_same_curves(text):
