@@ -21,7 +21,7 @@ def parquet_columns(source: Source) -> list[pl.Series]:
         groups = [about.row_group(number) for number in range(about.num_row_groups)]
         limits.check_shape(sum(group.num_rows for group in groups), about.num_columns)
         limits.check_bytes(sum(group.total_byte_size for group in groups), is_packed=True)
-        schema = pl.read_parquet_schema(content)
+        schema = pl.scan_parquet(content, glob=False).collect_schema()
         flat = [place for place, dtype in enumerate(schema.values()) if _is_flat(dtype)]
         frame = pl.read_parquet(content, columns=flat, glob=False) if flat else pl.DataFrame()
         cells = {column.name: _cells(column) for column in frame}

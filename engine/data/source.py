@@ -45,8 +45,9 @@ def opened(path: Path) -> Iterator[Source]:
     if path != STANDARD_INPUT and path.is_file():
         limits.check_bytes(path.stat().st_size)
         with path.open("rb") as stream:
-            # polars takes no name with bytes that are not UTF-8.
-            yield measured(stream, path if str(path).isprintable() else None)
+            # polars reads file:x as a URL, and takes no name with bytes that are not UTF-8.
+            whole = path.absolute()
+            yield measured(stream, whole if str(whole).isprintable() else None)
     elif path == STANDARD_INPUT:
         if sys.stdin is None or sys.stdin.isatty():
             raise SrtuiError("nothing is piped in")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import date, datetime, time
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,7 +15,7 @@ import polars as pl
 import pytest
 
 from srtui.engine.data import limits
-from srtui.engine.data.reader import parse_table
+from srtui.engine.data.reader import parse_table, read_table
 from srtui.engine.data.reading import Reading
 from srtui.engine.errors import SrtuiError
 
@@ -86,6 +87,15 @@ def test_parquet_keeps_its_types():
     table = parse_table(parquet(frame), "data.parquet")
     assert numbers(table) == {"when": [0, 36], "x (m)": [0.1, 0.2], "y": [1, 2]}
     assert [column.kind for column in table.columns[:3]] == ["date", "text", "text"]
+
+
+@pytest.mark.parametrize("stem", ["run[1]", "file:run", "*"])
+def test_a_files_name_is_no_pattern_and_no_url(stem, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = pl.DataFrame({"x": [1.5, 2.5, 4], "y": [3.0, 5, 8]})
+    for suffix, content in (("parquet", parquet(frame)), ("csv", frame.write_csv().encode())):
+        (path := Path(f"{stem}.{suffix}")).write_bytes(content)
+        assert numbers(read_table(path)) == frame.to_dict(as_series=False)
 
 
 def test_the_index_that_pandas_saves_is_no_data():
