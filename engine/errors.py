@@ -17,3 +17,9 @@ def first_line(error: BaseException) -> str:
     """Say in one line what went wrong in a library, whose messages can run to pages."""
     lines = str(error).strip().splitlines()
     return lines[0][:300] if lines else type(error).__name__
+
+
+def cause_of(error: Exception) -> str:
+    """Our own message or, for a failure that nobody foresaw, its kind too."""
+    is_ours = isinstance(error, SrtuiError)
+    return str(error) if is_ours else f"{type(error).__name__}: {first_line(error)}"

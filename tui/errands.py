@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from srtui.engine.errors import SrtuiError
+from srtui.engine.errors import cause_of
 from srtui.tui.desk import Desk
 
 Result = TypeVar("Result")
@@ -27,9 +27,9 @@ def run_errand(
     async def report() -> None:
         try:
             result = await asyncio.wrap_future(outcome)
-        except SrtuiError as error:
+        except Exception as error:  # a library's failure must not end the search
             desk.messages.remark("")
-            desk.messages.notice(f"Not done: {error}")
+            desk.messages.notice(f"Not done: {cause_of(error)}")
         else:
             desk.messages.remark("")
             then(result)

@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from srtui.engine.candidate import Candidate
-from srtui.engine.errors import SrtuiError, first_line
+from srtui.engine.errors import cause_of
 from srtui.engine.run.events import Snapshot
 from srtui.engine.text import printable
 from srtui.sessions.exports.files import save_as_new
@@ -114,10 +114,8 @@ async def _report(desk: Desk, write: Callable[[], Path]) -> None:
     try:
         path = await asyncio.to_thread(write)
         outcome = f"Saved {path.name} in {path.parent}"
-    except SrtuiError as error:
-        outcome = f"Not saved: {error}"
     except Exception as error:  # a library's failure must not end the search
-        outcome = f"Not saved: {type(error).__name__}: {first_line(error)}"
+        outcome = f"Not saved: {cause_of(error)}"
     desk.messages.remark("")
     # As a notice, since a remark is cut to one line and the run's next one would replace it.
     desk.messages.notice(outcome)

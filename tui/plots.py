@@ -98,7 +98,8 @@ def _stacked(stack: list[Chart], width: int, height: int, are_equal: bool) -> li
 def _carried_over(look: Look, old: Problem, new: Problem) -> Look:
     """What still applies. A pinned candidate does not, since it was fitted to the old problem."""
     view = "fit" if look.view == "slice" and len(new.inputs) == 1 else look.view
-    if (old.aim.target, old.aim.inputs) != (new.aim.target, new.aim.inputs):
+    # A filter can drop an input that it holds steady, and a refit can bring another table.
+    if _outline(old) != _outline(new):
         return Look(view)
 
     def same_row(row: int | None) -> int | None:
@@ -108,3 +109,7 @@ def _carried_over(look: Look, old: Problem, new: Problem) -> Look:
 
     picked, held = same_row(look.picked), same_row(look.held)
     return Look(view, look.along, look.logs, look.windows, picked=picked, held=held)
+
+
+def _outline(problem: Problem) -> tuple[str, list[str], int]:
+    return problem.target.name, list(problem.columns), len(problem.mask)

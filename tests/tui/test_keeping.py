@@ -13,9 +13,10 @@ from srtui.engine.run.budget import Budget
 from srtui.launch import Launch
 from srtui.options import Options
 from srtui.sessions.loading import load_session
+from srtui.tui.errands import run_errand
 from srtui.wiring import Job
 from tests.support import Watcher, csv_text, noisy_power_law
-from tests.tui.showing import LAW, screen, until
+from tests.tui.showing import LAW, screen, showing, snapshot_of, until
 
 
 @pytest.fixture(autouse=True)
@@ -118,3 +119,9 @@ async def test_a_refit_is_offered_and_keeps_the_verdicts(opened):
         await pilot.press("down", "enter")
         await until(pilot, "45 rows", "✓ yes", "Refitted")
     assert json.loads(Path("work.json").read_text())["data"]["rows"] == 45
+
+
+async def test_an_errand_that_fails_unforeseen_does_not_end_the_app():
+    async with showing(snapshot_of(noisy_power_law(), "a*x")) as pilot:
+        run_errand(pilot.app, "Looking…", Path("absent").read_text, print)
+        await until(pilot, "Not done: FileNotFoundError", "a*x  with")

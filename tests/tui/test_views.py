@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from srtui.engine.formula.parse import parse
+from srtui.engine.problem import pose
 from srtui.tui.axes import Axis
 from srtui.tui.marks import Band, Bins, ErrorBars, Frame
 from srtui.tui.poles import poles
@@ -142,6 +145,23 @@ async def test_the_picked_row_outlives_a_change_of_rows_unless_it_is_left_out():
             snapshot = snapshot_of(data, "a*x^b")
             pilot.app.plots.show(snapshot.problem, snapshot.answer, snapshot.front)
             assert pilot.app.plots.picked_row == picked
+
+
+async def test_the_plots_outlive_a_filter_that_drops_their_input_and_a_shorter_table():
+    data = three_inputs() | {"w": np.tile([1.0, 2.0], 30)}
+    whole, shorter = snapshot_of(data, "a*u*v"), snapshot_of(three_inputs(10), "a*u*v")
+    steady = pose(whole.work.table, replace(whole.problem.aim, where="w == 1"))
+    async with showing(whole) as pilot:
+        plots = pilot.app.plots
+        await pilot.press("h", "h", "h")
+        await until(pilot, "slice: y against w")
+        plots.show(steady, whole.answer, [])
+        await until(pilot, "slice: y against u")
+        plots.show(whole.problem, whole.answer, [])
+        while (plots.picked_row or 0) < 10:
+            await pilot.press("right")
+        plots.show(shorter.problem, shorter.answer, [])
+        assert plots.picked_row is None
 
 
 async def test_large_plots_keep_the_cursor_in_sight_and_give_the_detail_back():
