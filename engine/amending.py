@@ -27,6 +27,10 @@ def _spellings(symbols: list[str]) -> dict[str, str]:
 def amended(table: Table, aim: Aim) -> Table:
     for name, formula in aim.derived:
         table = replace(table, columns=(*table.columns, derived_column(table, name, formula)))
+    return with_units(table, aim)
+
+
+def with_units(table: Table, aim: Aim) -> Table:
     units = dict(aim.units)
     columns = (
         replace(c, unit=units[c.name] or None) if c.name in units else c for c in table.columns

@@ -16,6 +16,11 @@ def root_mean_square(values: Floats) -> float:
     return largest * float(np.sqrt(np.mean(np.square(values / largest))))
 
 
+def ranks(values: Floats) -> Floats:
+    """The share of the values that lie below each."""
+    return np.searchsorted(np.sort(values), values) / len(values)
+
+
 def suits_log_axis(values: Floats) -> bool:
     """Whether a plain axis would crush most of these finite values into its corner."""
     if not len(values) or values.min() <= 0:

@@ -97,8 +97,12 @@ class Candidate(Proposal):
 
     @cached_property
     def text(self) -> str:
+        return to_text(self.rounded_formula)
+
+    @property
+    def rounded_formula(self) -> Node:
         """For reading: rounded as far as the fit allows."""
-        return to_text(with_values(self.skeleton, rounded(self.values, self.digits) | self.fixed))
+        return with_values(self.skeleton, rounded(self.values, self.digits) | self.fixed)
 
 
 def rounded(values: Mapping[str, float], digits: int) -> dict[str, float]:

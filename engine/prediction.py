@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srtui.engine.amending import amended, definitions, spellings
+from srtui.engine.amending import amended, definitions, spellings, with_units
 from srtui.engine.arrays import Floats, Mask
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.naming import split_unit
@@ -16,12 +16,13 @@ from srtui.engine.data.reading import Reading
 from srtui.engine.data.table import Column, Table
 from srtui.engine.data.timeline import DAY
 from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.conditions import parse_condition, truth
+from srtui.engine.formula.conditions import parse_condition, symbols_in, truth
 from srtui.engine.formula.tree import Variable, evaluate, variable_names
 from srtui.engine.problem import Problem
 from srtui.engine.run.work import Work
 from srtui.engine.text import listed
 from srtui.engine.uncertainty import Uncertainty
+from srtui.engine.units import are_same
 
 
 class Prediction(NamedTuple):
@@ -56,15 +57,14 @@ def used_inputs(problem: Problem, candidate: Candidate) -> list[Column]:
 
 def inputs_from(table: Table, fitted: Sequence[Column], work: Work) -> list[Column]:
     """The `fitted` columns with their values taken from `table`, or derived anew from it."""
-    formulas = definitions(work.table, work.aim)
-    own = {column.symbol: column for column in amended(work.table, work.aim).columns}
+    return [replace(column, values=_values_from(table, column.symbol, work)) for column in fitted]
 
-    def values(column: Column) -> Floats:
-        formula = formulas.get(column.symbol, Variable(column.symbol))
-        found = {name: counterpart(table, own[name]).values for name in variable_names(formula)}
-        return evaluate(formula, found, table.rows)
 
-    return [replace(column, values=values(column)) for column in fitted]
+def _values_from(table: Table, symbol: str, work: Work) -> Floats:
+    formula = definitions(work.table, work.aim).get(symbol, Variable(symbol))
+    own = {column.symbol: column for column in with_units(work.table, work.aim).columns}
+    found = {name: counterpart(table, own[name]).values for name in variable_names(formula)}
+    return evaluate(formula, found, table.rows)
 
 
 def fails_condition(table: Table, work: Work) -> Mask:
@@ -72,11 +72,11 @@ def fails_condition(table: Table, work: Work) -> Mask:
     if not work.aim.where:
         return np.zeros(table.rows, np.bool_)
     own, columns = amended(work.table, work.aim), {}
-    for column in own.columns:
-        columns[column.symbol] = np.full(table.rows, np.nan)
-        with suppress(SrtuiError):  # the table need not have it
-            columns[column.symbol] = inputs_from(table, [column], work)[0].values
     condition = parse_condition(work.aim.where, spellings(own))
+    for symbol in symbols_in(condition):
+        columns[symbol] = np.full(table.rows, np.nan)
+        with suppress(SrtuiError):  # the table need not have it
+            columns[symbol] = _values_from(table, symbol, work)
     return np.asarray(truth(condition, columns, table.rows) == 0)
 
 
@@ -92,11 +92,12 @@ def outside_range(fitted: Sequence[Column], inputs: Sequence[Column], rows: int)
 def counterpart(table: Table, wanted: Column) -> Column:
     """The column with the same header or, failing that, the same name before its unit."""
     label, unit_in_header = split_unit(wanted.name)
-    units = {_plainly(unit) for unit in (wanted.unit, unit_in_header) if unit}
+    units = [unit for unit in (wanted.unit, unit_in_header) if unit]
 
     def agrees(column: Column) -> bool:
-        is_open = wanted.timeline or column.timeline or not (units and column.unit)
-        return bool(is_open) or _plainly(column.unit or "") in units
+        if wanted.timeline or column.timeline or not (units and (unit := column.unit)):
+            return True
+        return _plainly(unit) in map(_plainly, units) or any(are_same(unit, u) for u in units)
 
     found = [column for column in table.columns if column.name == wanted.name]
     for name in (label, wanted.symbol):

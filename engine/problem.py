@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from srtui.engine.aim import Aim
+from srtui.engine.aim import Aim, Loss
 from srtui.engine.amending import amended, chosen_rows
-from srtui.engine.arrays import Floats, Integers, Mask, root_mean_square, typical_size
+from srtui.engine.arrays import Floats, Integers, Mask, ranks, root_mean_square, typical_size
 from srtui.engine.data.precision import rounding_error
 from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import SrtuiError
@@ -27,6 +27,13 @@ _SAMPLE_ROWS = 1000
 _FEWEST_TO_HOLD_OUT, _HELD_OUT_SHARE, _MOST_HELD_OUT = 100, 0.1, 10_000
 _MOST_SOURCE_ROWS, _MOST_SOURCE_CELLS = 16_000, 2_000_000
 _MOST_EXTREMES = 12  # inputs
+_LOSS_NAMES: dict[Loss, str] = {
+    "auto": "typical error",
+    "plain": "RMS error",
+    "relative": "relative RMS",
+    "robust": "robust error",
+    "weighted": "weighted RMS",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +63,7 @@ class Problem:
 
     @property
     def loss_name(self) -> str:
-        names = {"plain": "RMS error", "relative": "relative RMS", "weighted": "weighted RMS"}
-        return (names | {"auto": "typical error", "robust": "robust error"})[self.aim.loss]
+        return _LOSS_NAMES[self.aim.loss]
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -123,16 +129,15 @@ class Problem:
     def dimensions(self) -> Dimensions:
         return Dimensions.of(self)
 
-    def breach(self, skeleton: Node, values: Mapping[str, float]) -> str | None:
-        """The limit that a formula breaks, in a few words. A template's own part is exempt."""
+    def breach(self, skeleton: Node, values: Mapping[str, float]) -> bool:
+        """Whether a formula breaks a limit. A template's own part is exempt."""
         limits = self.aim.limits
-        if limits.banned_in(skeleton) and not self.aim.template:
-            return "uses a banned operator"
-        if limits.most_size and size(skeleton) > limits.most_size:
-            return f"is larger than {limits.most_size}"
-        if limits.required and (missing := set(limits.required) - variable_names(skeleton)):
-            return f"lacks {min(missing)}"
-        return self.dimensions.fault(skeleton, values) if limits.consistent_units else None
+        return bool(
+            (limits.banned_in(skeleton) and not self.aim.template)
+            or (limits.most_size and size(skeleton) > limits.most_size)
+            or (limits.required and not variable_names(skeleton).issuperset(limits.required))
+            or (limits.consistent_units and self.dimensions.fault(skeleton, values))
+        )
 
     @cached_property
     def held_out(self) -> Integers:
@@ -159,13 +164,9 @@ class Problem:
     @cached_property
     def relevance(self) -> Floats:
         """The size of each input's rank correlation with the target."""
-
-        def ranks(column: Column) -> Floats:
-            return np.searchsorted(np.sort(column.values), column.values) / self.rows
-
-        target = ranks(self.target)
+        target = ranks(self.target.values)
         target -= target.mean()
-        return np.array([12 * abs(np.mean(ranks(column) * target)) for column in self.inputs])
+        return np.array([12 * abs(np.mean(ranks(c.values) * target)) for c in self.inputs])
 
     @cached_property
     def sample(self) -> "Problem":

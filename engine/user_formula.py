@@ -6,12 +6,12 @@ y = a*exp(-t/b) + c; a=2, 0<b<50, fix c=0
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from srtui.engine.amending import amended, spellings
 from srtui.engine.candidate import Bounds, Candidate, Proposal, rounded
-from srtui.engine.data.table import Table
+from srtui.engine.data.table import Column, Table
 from srtui.engine.errors import Mistake, SrtuiError
 from srtui.engine.formula.parse import HOLE, FormulaError, Parser
 from srtui.engine.formula.tree import (
@@ -38,8 +38,7 @@ class Template:
 def user_proposal(
     text: str, starts: Mapping[str, float], table: Table, problem: Problem
 ) -> Proposal:
-    symbols = [column.symbol for column in amended(table, problem.aim).numeric]
-    parser = _UserParser(text, problem, symbols)
+    parser = _UserParser(text, problem, amended(table, problem.aim).numeric)
     proposal = parser.proposal(starts)
     if parser.hole is not None:
         raise Mistake("a formula with a hole is a template; give it as one", text.index(HOLE))
@@ -48,8 +47,7 @@ def user_proposal(
 
 def user_template(text: str, problem: Problem, table: Table | None = None) -> Template:
     """With the table, a column that is not an input is refused, and not taken for a constant."""
-    columns = amended(table, problem.aim).numeric if table else []
-    parser = _UserParser(text, problem, [column.symbol for column in columns])
+    parser = _UserParser(text, problem, amended(table, problem.aim).numeric if table else [])
     proposal = parser.proposal({})
     if parser.hole is None:
         example = f"?({problem.inputs[0].symbol})"
@@ -65,17 +63,21 @@ def as_typed(candidate: Candidate) -> str:
     return f"{candidate.form}; {notes}" if notes else candidate.form
 
 
+def _spelled(columns: Sequence[Column]) -> dict[str, str]:
+    return spellings(Table("", tuple(columns)))
+
+
 class _UserParser(Parser):
-    def __init__(self, text: str, problem: Problem, symbols: list[str]) -> None:
+    def __init__(self, text: str, problem: Problem, columns: list[Column]) -> None:
         target = problem.target
+        self._problem, self._columns = problem, _spelled([target, *columns])
         left, equals, right = re.split("(=|;|$)", text, maxsplit=1)
         if equals == "=":
-            if left.strip() not in (target.name, target.symbol, "y"):
+            if left.strip() not in (target.name, *_spelled([target]), "y"):
                 wrong = f"the formula is for '{left.strip()}', but the target is {target.name}"
                 raise Mistake(wrong, 0)
             text = " " * len(left + equals) + right  # so that an error's position holds
-        super().__init__(text, spellings(Table("", problem.inputs)), may_have_hole=True)
-        self._problem, self._symbols = problem, symbols
+        super().__init__(text, _spelled(problem.inputs), may_have_hole=True)
         self._starts: dict[str, float] = {}
         self._bounds: dict[str, tuple[float, float]] = {}
 
@@ -101,12 +103,12 @@ class _UserParser(Parser):
 
     def _check(self, skeleton: Node) -> None:
         problem, constants = self._problem, self._constants
-        for symbol in (problem.target.symbol, *self._symbols):
-            if symbol in constants:
+        for name, symbol in self._columns.items():
+            if name in constants:
                 is_target = symbol == problem.target.symbol
                 role = "the target" if is_target else "a column but not an input"
-                wrong = f"the formula uses '{symbol}', which is {role}"
-                raise Mistake(wrong, self.positions[symbol])
+                wrong = f"the formula uses '{name}', which is {role}"
+                raise Mistake(wrong, self.positions[name])
         if len(constants) > 1 and not variable_names(skeleton):
             inputs = listed(list(problem.columns))
             raise SrtuiError(f"the formula uses none of the inputs ({inputs})")

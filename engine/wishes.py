@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from srtui.engine.aim import OPERATOR_GROUPS, Aim, Limits, Loss
 from srtui.engine.aiming import choose_aim
-from srtui.engine.amending import amended, chosen_rows, derived_column
+from srtui.engine.amending import amended, chosen_rows, derived_column, with_units
 from srtui.engine.data.table import Table
 from srtui.engine.errors import Mistake, SrtuiError
 from srtui.engine.formula.operators import FUNCTIONS, SPELLINGS
@@ -43,24 +43,36 @@ class Wishes:
 
 def granted(wishes: Wishes, table: Table, before: Aim | None = None) -> Aim:
     """The aim that follows from `before`. A mistake in a condition shows when it is posed."""
-    aim = _with_columns(wishes, table, before or Aim("", ()))
-    columns = amended(table, aim)
+    aim = _wished(wishes, table, before)
+    return _checked(aim, table, wishes).aim if aim.template else aim
+
+
+def posed(wishes: Wishes, table: Table, before: Aim | None = None) -> Problem:
+    """The problem that follows from `before`. Every mistake in the wishes shows here."""
+    return _checked(_wished(wishes, table, before), table, wishes)
+
+
+def _wished(wishes: Wishes, table: Table, before: Aim | None) -> Aim:
+    aim, columns = _with_columns(wishes, table, before or Aim("", ()))
     if wishes.where is not None:
         aim = replace(aim, where=wishes.where if wishes.where.strip() else None)
     if wishes.leave_out is not None:
         aim = replace(aim, left_out=tuple(sorted({row - 1 for row in wishes.leave_out if row})))
     if wishes.template is not None:
         aim = replace(aim, template=wishes.template if wishes.template.strip() else None)
-    aim = replace(aim, limits=_limits(wishes, columns, aim))
+    return replace(aim, limits=_limits(wishes, columns, aim))
+
+
+def _checked(aim: Aim, table: Table, wishes: Wishes) -> Problem:
+    problem = pose(table, aim)
     if aim.template:
-        problem = pose(table, aim)
         try:
             _check_template(aim.template, table, problem)
         except Mistake as mistake:
             if wishes.template is None:  # so its place is in no text that the user has before them
                 raise SrtuiError(f"the template no longer holds: {mistake}") from mistake
             raise
-    return aim
+    return problem
 
 
 def _check_template(text: str, table: Table, problem: Problem) -> None:
@@ -99,7 +111,8 @@ def _with_derived(text: str, table: Table, aim: Aim) -> Aim:
     return aim
 
 
-def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> Aim:
+def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> tuple[Aim, Table]:
+    """And the table as that aim amends it."""
     known = dict(aim.derived)
     for text in wishes.derive:
         aim = _with_derived(text, table, aim)
@@ -125,9 +138,10 @@ def _with_columns(wishes: Wishes, table: Table, aim: Aim) -> Aim:
     dropped = {columns.column(name).name for name in wishes.drop or ()}
     if not (kept := tuple(name for name in chosen.inputs if name not in dropped)):
         raise SrtuiError("no input is left")
-    return replace(
+    aim = replace(
         aim, target=chosen.target, inputs=kept, loss=chosen.loss, uncertainty=chosen.uncertainty
     )
+    return aim, with_units(columns, aim)
 
 
 def _limits(wishes: Wishes, table: Table, aim: Aim) -> Limits:

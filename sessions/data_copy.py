@@ -21,10 +21,6 @@ from srtui.sessions.disk import stamp_of
 _NUMBERS = np.dtype("<f8")
 
 
-def needs_copy(data: DataRecord) -> bool:
-    return all(column.values is None for column in data.columns)
-
-
 def copy_path(session: Path, data: DataRecord) -> Path:
     layout = ascii([data.sha256, *((column.name, column.kind) for column in data.columns)])
     mark = hashlib.sha256(layout.encode()).hexdigest()[:16]

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from srtui.engine.data.reading import GUESSED, Reading
-from srtui.engine.data.table import Account, Column, Kind, Table
+from srtui.engine.data.reading import GUESSED, Kind, Reading
+from srtui.engine.data.table import Account, Column, Table
 from srtui.engine.data.timeline import Timeline
 from srtui.engine.errors import SrtuiError
 from srtui.sessions.record import Record
@@ -72,8 +72,13 @@ def _with_nulls(column: Column) -> list[float | None]:
     return [None if math.isnan(value) else value for value in column.values.tolist()]
 
 
+def needs_copy(data: DataRecord) -> bool:
+    """Whether the table was too large to embed."""
+    return all(column.values is None for column in data.columns)
+
+
 def embedded_table(data: DataRecord) -> Table | None:
-    if all(column.values is None for column in data.columns):
+    if needs_copy(data):
         return None
     if any(c.values is not None and len(c.values) != data.rows for c in data.columns):
         raise SrtuiError("its columns differ in length")

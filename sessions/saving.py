@@ -10,8 +10,7 @@ from pathlib import Path
 from srtui.engine.errors import SrtuiError
 from srtui.engine.run.events import Event, Judged, Note, Snapshot
 from srtui.sessions import records, schema, shelf
-from srtui.sessions.data_copy import needs_copy
-from srtui.sessions.data_records import DataRecord, data_record
+from srtui.sessions.data_records import DataRecord, data_record, needs_copy
 from srtui.sessions.loading import Session
 from srtui.sessions.store import Store
 

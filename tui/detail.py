@@ -9,8 +9,6 @@ import numpy as np
 from rich.text import Text
 
 from srtui.engine.candidate import Candidate
-from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.parse import parse
 from srtui.engine.problem import Problem
 from srtui.engine.run.events import Snapshot
 from srtui.engine.text import counted, listed, printable
@@ -130,12 +128,8 @@ def _on_one_line(problem: Problem, candidate: Candidate) -> str:
 def _as_mathematics(
     problem: Problem, candidate: Candidate, width: int, is_ascii: bool
 ) -> list[str]:
-    """With the very digits of its text. Empty if it is too large."""
-    try:
-        formula = parse(candidate.text, problem.variables)
-    except SrtuiError:
-        return []
-    return typeset(problem.target.symbol, formula, width, is_ascii) or []
+    """Empty if it is too wide."""
+    return typeset(problem.target.symbol, candidate.rounded_formula, width, is_ascii) or []
 
 
 def _scores(problem: Problem, candidate: Candidate) -> list[str]:

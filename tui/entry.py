@@ -14,7 +14,10 @@ from textual.suggester import Suggester
 from textual.widgets import Input, Static
 
 from srtui.engine.errors import Mistake, SrtuiError
+from srtui.engine.formula.operators import FUNCTIONS
 from srtui.engine.text import printable
+
+CALLS = [f"{name}(" for name in FUNCTIONS]  # for completion in a formula
 
 _WORD = re.compile(r"[^\W\d]\w*$")
 _FAULT = re.compile(r"\w+|.?")

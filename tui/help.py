@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
-from textual.keys import key_to_character
 
 from srtui.tui.actions import SUBJECTS
 
-_SPELLED = {"space": "space", "enter": "enter", "left": "←", "right": "→"}
+_ARROWS = {"left": "←", "right": "→"}
 _MOVING = (
     ("↑ ↓ j k", "Move. The cursor follows the answer (★) until you move it."),
     ("g", "Go to the answer, and follow it again."),
@@ -24,10 +23,7 @@ _RANKING = (
 
 
 def key_in_words(key: str) -> str:
-    return " ".join(
-        key_to_character(one) or one if one not in _SPELLED else _SPELLED[one]
-        for one in key.split(",")
-    )
+    return _ARROWS.get(key, key)
 
 
 def help_page(messages: Sequence[str]) -> Group:

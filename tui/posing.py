@@ -9,16 +9,14 @@ from srtui.engine.amending import amended, spellings
 from srtui.engine.arrays import Floats
 from srtui.engine.data.table import Table
 from srtui.engine.errors import SrtuiError
-from srtui.engine.formula.operators import FUNCTIONS
 from srtui.engine.formula.printing import to_text
 from srtui.engine.formula.tree import Number
-from srtui.engine.problem import pose
 from srtui.engine.run import events
 from srtui.engine.text import counted, listed
-from srtui.engine.wishes import Wishes, granted
+from srtui.engine.wishes import Wishes, posed
 from srtui.tui.desk import Action, Desk
 from srtui.tui.dialogs import Checklist, Choice
-from srtui.tui.entry import Entry
+from srtui.tui.entry import CALLS, Entry
 
 _MOST_DESCRIBED, _MOST_LEVELS = 6, 8
 _LOSSES: dict[Loss, str] = {
@@ -33,8 +31,7 @@ _LOSSES: dict[Loss, str] = {
 def grant(desk: Desk, wishes: Wishes, before: Aim | None = None) -> None:
     """It raises a mistake in the wishes, and then nothing changes."""
     work = desk.snapshot.work
-    aim = granted(wishes, work.table, before or work.aim)
-    pose(work.table, aim)
+    aim = posed(wishes, work.table, before or work.aim).aim
     desk.send(events.ChangeAim(aim))
     desk.messages.remark("The problem is changed. Press u to undo." if aim != work.aim else "")
 
@@ -98,7 +95,7 @@ def _derive(desk: Desk) -> None:
                 "It becomes an input, unless it uses the target. Press t to make it the target.",
                 "A name again corrects its column, or with no formula removes it.",
             ],
-            words=[*symbols, *(f"{name}(" for name in FUNCTIONS)],
+            words=[*symbols, *CALLS],
         )
     )
 

@@ -1,14 +1,11 @@
 """Actions that bring the user's own formula."""
 
-from srtui.engine.formula.operators import FUNCTIONS
 from srtui.engine.text import listed
 from srtui.engine.user_formula import as_typed, user_proposal
 from srtui.engine.wishes import Wishes
 from srtui.tui.desk import Action, Desk
-from srtui.tui.entry import Entry
+from srtui.tui.entry import CALLS, Entry
 from srtui.tui.posing import grant
-
-CALLS = [f"{name}(" for name in FUNCTIONS]
 
 
 def _hints(desk: Desk, example: str) -> list[str]:

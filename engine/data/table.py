@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from srtui.engine.arrays import Floats
-from srtui.engine.data.reading import GUESSED, Reading
-from srtui.engine.data.reading import Kind as Kind
+from srtui.engine.data.reading import GUESSED, Kind, Reading
 from srtui.engine.data.timeline import Timeline
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import listed

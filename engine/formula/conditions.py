@@ -9,7 +9,7 @@ import numpy as np
 
 from srtui.engine.arrays import Floats
 from srtui.engine.formula.parse import FormulaError, Parser, past_limit
-from srtui.engine.formula.tree import Node, evaluate
+from srtui.engine.formula.tree import Node, evaluate, variable_names
 
 # A value that was computed seldom equals a typed one to the last bit.
 _is_close = partial(np.isclose, rtol=1e-14, atol=0)
@@ -42,6 +42,12 @@ def parse_condition(text: str, variables: Mapping[str, str]) -> Comparison | Joi
     condition = parser.joined("or")
     parser.finish()
     return condition
+
+
+def symbols_in(condition: Comparison | Joined) -> set[str]:
+    if isinstance(condition, Comparison):
+        return {name for side in condition.sides for name in variable_names(side)}
+    return {name for part in condition.parts for name in symbols_in(part)}
 
 
 def truth(condition: Comparison | Joined, columns: Mapping[str, Floats], rows: int) -> Floats:

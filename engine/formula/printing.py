@@ -9,7 +9,9 @@ from srtui.engine.formula.operators import FUNCTIONS, OPERATORS, Operator
 from srtui.engine.formula.tree import Apply, Constant, Node, Number
 
 
-class _Binding(IntEnum):
+class Binding(IntEnum):
+    """How tightly a piece of text holds together, which tells where it needs brackets."""
+
     SUM = 1
     PRODUCT = 2
     POWER = 3
@@ -73,7 +75,7 @@ SPREADSHEET = Language(
 
 def _write(
     node: Node, language: Language, names: Mapping[str, str], placeholder: str | None
-) -> tuple[str, _Binding]:
+) -> tuple[str, Binding]:
     match node:  # so that two signs leave no brackets, and the text reads back as itself
         case Apply("neg", (Apply("neg", (inner,)),)):
             return _write(inner, language, names, placeholder)
@@ -81,31 +83,31 @@ def _write(
             node = Number(-value)
     if isinstance(node, Number):
         text = language.number(node.value)
-        return text, _Binding.PRODUCT if text.startswith("-") else _Binding.ATOM
+        return text, Binding.PRODUCT if text.startswith("-") else Binding.ATOM
     if placeholder and isinstance(node, Constant):
-        return placeholder, _Binding.ATOM
+        return placeholder, Binding.ATOM
     if not isinstance(node, Apply):
-        return names.get(node.name, node.name), _Binding.ATOM
+        return names.get(node.name, node.name), Binding.ATOM
 
     parts = [_write(part, language, names, placeholder) for part in node.arguments]
     if call := language.calls.get(node.operator):
-        return call.format(*(text for text, _ in parts)), _Binding.ATOM
+        return call.format(*(text for text, _ in parts)), Binding.ATOM
 
-    def operand(index: int, at_least: _Binding) -> str:
+    def operand(index: int, at_least: Binding) -> str:
         text, binding = parts[index]
         return text if binding >= at_least else f"({text})"
 
     match node.operator:
         case "+" | "-" as sign:
-            right = operand(1, _Binding.PRODUCT)
+            right = operand(1, Binding.PRODUCT)
             if right.startswith("-"):
                 sign, right = "-" if sign == "+" else "+", right[1:]
-            return f"{parts[0][0]} {sign} {right}", _Binding.SUM
+            return f"{parts[0][0]} {sign} {right}", Binding.SUM
         case "*" | "/" as sign:
-            text = operand(0, _Binding.PRODUCT) + sign + operand(1, _Binding.POWER)
-            return text, _Binding.PRODUCT
+            text = operand(0, Binding.PRODUCT) + sign + operand(1, Binding.POWER)
+            return text, Binding.PRODUCT
         case "**":
-            return f"{operand(0, _Binding.ATOM)}**{operand(1, _Binding.ATOM)}", _Binding.POWER
+            return f"{operand(0, Binding.ATOM)}**{operand(1, Binding.ATOM)}", Binding.POWER
         case _:  # neg
-            text = operand(0, _Binding.PRODUCT)
-            return text[1:] if text.startswith("-") else f"-{text}", _Binding.PRODUCT
+            text = operand(0, Binding.PRODUCT)
+            return text[1:] if text.startswith("-") else f"-{text}", Binding.PRODUCT

@@ -20,7 +20,7 @@ from srtui.engine.formula.tree import (
 )
 from srtui.engine.units.equations import LITERAL, PURE, UNKNOWN, Equations, Powers, times
 from srtui.engine.units.logarithms import LOGARITHMS, absorbed_logarithms
-from srtui.engine.units.names import Meaning
+from srtui.engine.units.names import Meaning, identity_of
 from srtui.engine.units.parse import UnitError, parse_unit
 
 if TYPE_CHECKING:
@@ -52,8 +52,7 @@ class Dimensions:
             with suppress(UnitError):  # such brackets may hold any remark
                 unit, powers = parse_unit(column.unit), PURE
                 for name, meaning in unit.meanings.items():
-                    # s and sec are one unit, while rad and count only look alike.
-                    first = spellings.setdefault(meaning if meaning.dimensions else name, name)
+                    first = spellings.setdefault(identity_of(name, meaning), name)
                     meanings[first] = meaning
                     powers = times(powers, {first: unit.powers[name]})
                 known[column.symbol] = powers

@@ -29,6 +29,11 @@ class Meaning(NamedTuple):
     has_offset: bool = False  # as °C has
 
 
+def identity_of(name: str, meaning: Meaning) -> Meaning | str:
+    """s and sec are one unit, as ° and deg are, while rad and count only look alike."""
+    return meaning if meaning.dimensions or meaning.log_size else name
+
+
 @cache
 def _registry() -> "UnitRegistry[Any]":
     from pint import UnitRegistry  # slow, and most tables have no units

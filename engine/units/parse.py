@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from srtui.engine.errors import Mistake
 from srtui.engine.text import printable
-from srtui.engine.units.names import Meaning, meaning_of
+from srtui.engine.units.names import Meaning, identity_of, meaning_of
 
 MAX_LENGTH = 100
 _MAX_POWER = 99
@@ -55,6 +55,18 @@ def parse_unit(text: str) -> Unit:
     if _ARBITRARY.fullmatch(text):
         raise UnitError("an arbitrary unit has no dimension", 0)
     return Unit({}, {}) if text.strip() in ("", "-") else _Parser(text).unit()
+
+
+def are_same(first: str, second: str) -> bool:
+    """Whether they spell one unit, as m/s and meter·sec⁻¹ do. Not if either cannot be read."""
+
+    def powers(unit: Unit) -> dict[Meaning | str, float]:
+        return {identity_of(name, unit.meanings[name]): p for name, p in unit.powers.items()}
+
+    try:
+        return powers(parse_unit(first)) == powers(parse_unit(second))
+    except UnitError:
+        return False
 
 
 def unit_text(powers: Mapping[str, float]) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srtui.engine.arrays import Floats
+from srtui.engine.arrays import Floats, ranks
 from srtui.models.botfip.smoothing import left_by, polynomials
 
 _PAIRED = 8  # of the best single inputs
@@ -24,13 +24,13 @@ class Telling(NamedTuple):
 
 def most_telling(columns: Mapping[str, Floats], values: Floats) -> list[Telling]:
     """The best input and the best pair, the better first. Constant inputs are passed over."""
-    places = {name: _ranks(column) for name, column in columns.items() if np.ptp(column)}
-    ranks, rows = _ranks(values), len(values)
+    places = {name: ranks(column) for name, column in columns.items() if np.ptp(column)}
+    ranked, rows = ranks(values), len(values)
 
     def telling(*inputs: str) -> Telling:
         degree = (2 if rows < 40 else 4) + 2 * (len(inputs) == 1)
         basis = polynomials(np.array([places[name] for name in inputs]), degree)
-        left = np.var(left_by(basis, ranks)) / np.var(ranks)
+        left = np.var(left_by(basis, ranked)) / np.var(ranked)
         return Telling(inputs, -rows / 2 * np.log(left + 1e-6) - len(basis))
 
     singles = sorted(map(telling, places), key=lambda one: -one.gain)
@@ -38,7 +38,3 @@ def most_telling(columns: Mapping[str, Floats], values: Floats) -> list[Telling]
     pairs = [telling(*pair) for pair in combinations(filter(leading.__contains__, places), 2)]
     best = [*singles[:1], *sorted(pairs, key=lambda two: -two.gain)[:1]]
     return sorted(best, key=lambda chosen: -chosen.gain)
-
-
-def _ranks(values: Floats) -> Floats:
-    return np.searchsorted(np.sort(values), values) / len(values)

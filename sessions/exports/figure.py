@@ -70,7 +70,7 @@ def front_picture(result: Result, format: str) -> bytes:
 
 
 def fit_figure(result: Result, with_formula: bool = True) -> Figure:
-    figure, formula = _Drawing(result).figure(), result.rounded_formula
+    figure, formula = _Drawing(result).figure(), result.candidate.rounded_formula
     if with_formula and size(formula) <= _LARGEST_TITLE:
         _entitle(figure, typeset.equation(result, formula, typeset.LATEX))
     return figure

@@ -103,7 +103,7 @@ def html_page(result: Result) -> str:
         title=printable(
             f"A formula for {result.problem.target.name} in {snapshot.work.table.name}"
         ),
-        formula=typeset.equation(result, result.rounded_formula, typeset.MATHML),
+        formula=typeset.equation(result, candidate.rounded_formula, typeset.MATHML),
         skeleton=typeset.equation(result, candidate.skeleton, typeset.MATHML),
         fit_image=base64.b64encode(figure.picture(result, "svg", with_formula=False)).decode(),
         constants=_constants(result),
@@ -149,7 +149,6 @@ def _introduced(column: Column) -> str:
 
 
 def _on_front(result: Result, other: Candidate) -> tuple[int, str, str, str, bool]:
-    formula = Result(result.snapshot, other).rounded_formula
-    mathml = typeset.equation(result, formula, typeset.MATHML)
+    mathml = typeset.equation(result, other.rounded_formula, typeset.MATHML)
     r2 = wording.r2_in_words(other.r2)
     return other.size, f"{other.error:.4g}", r2, mathml, other is result.candidate

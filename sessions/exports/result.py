@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from srtui.engine.candidate import Candidate, rounded
+from srtui.engine.candidate import Candidate
 from srtui.engine.data.naming import split_unit
 from srtui.engine.data.table import Column
-from srtui.engine.formula.tree import Node, with_values
 from srtui.engine.prediction import Prediction, predict, used_inputs
 from srtui.engine.problem import Problem
 from srtui.engine.run.events import Snapshot
@@ -32,11 +31,6 @@ class Result:
         return self.problem.dimensions.constant_units(
             self.candidate.skeleton, self.candidate.values
         )
-
-    @cached_property
-    def rounded_formula(self) -> Node:
-        fitted = rounded(self.candidate.values, self.candidate.digits)
-        return with_values(self.candidate.skeleton, fitted | self.candidate.fixed)
 
     @cached_property
     def uncertainty(self) -> Uncertainty:

@@ -5,14 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from srtui.engine.formula.operators import OPERATORS
-from srtui.engine.formula.printing import number_text
+from srtui.engine.formula.printing import Binding, number_text
 from srtui.engine.formula.tree import Apply, Node, Number, Variable, apply, size, walk
 from srtui.sessions.exports.result import Result
 
@@ -99,7 +98,7 @@ MATHML = Notation(
 
 
 def latex_file(result: Result) -> str:
-    return equation(result, result.rounded_formula, LATEX) + "\n"
+    return equation(result, result.candidate.rounded_formula, LATEX) + "\n"
 
 
 def equation(result: Result, formula: Node, notation: Notation) -> str:
@@ -115,18 +114,11 @@ def latex_symbol(name: str) -> str | None:
     return _Typesetter(LATEX, [name]).whole(Variable(name)) if is_symbol else None
 
 
-class _Binding(IntEnum):
-    SUM = 1
-    PRODUCT = 2
-    POWER = 3
-    ATOM = 4
-
-
 class _Piece(NamedTuple):
     """Its sign is kept apart, so that a sum can show a - b and never a + -b."""
 
     text: str
-    binding: _Binding = _Binding.ATOM
+    binding: Binding = Binding.ATOM
     is_negative: bool = False
     starts_with_digit: bool = False
 
@@ -163,10 +155,10 @@ class _Typesetter:
         if not piece.is_negative:
             return piece.text
         return self._signs["neg"] + self._at_least(
-            piece._replace(is_negative=False), _Binding.PRODUCT
+            piece._replace(is_negative=False), Binding.PRODUCT
         )
 
-    def _at_least(self, piece: _Piece, binding: _Binding) -> str:
+    def _at_least(self, piece: _Piece, binding: Binding) -> str:
         if piece.binding >= binding and not piece.is_negative:
             return piece.text
         return self._notation.brackets % self._signed(piece)
@@ -178,8 +170,8 @@ class _Typesetter:
             case Apply("+" | "-" as sign, (left, right)):
                 term = self._piece(right, is_raised)
                 sign = "-" if term.is_negative != (sign == "-") else "+"
-                text = self._at_least(term._replace(is_negative=False), _Binding.PRODUCT)
-                return _Piece(self.whole(left, is_raised) + self._signs[sign] + text, _Binding.SUM)
+                text = self._at_least(term._replace(is_negative=False), Binding.PRODUCT)
+                return _Piece(self.whole(left, is_raised) + self._signs[sign] + text, Binding.SUM)
             case Apply("*" | "/" | "neg"):
                 return self._product(node, is_raised)
             case Apply("**", (base, exponent)):
@@ -202,7 +194,7 @@ class _Typesetter:
         text = notation.power % (notation.number % "10", raised)
         if digits != "1":
             text = notation.number % digits + self._signs["*"] + text
-        return _Piece(text, _Binding.PRODUCT, starts_with_digit=True)
+        return _Piece(text, Binding.PRODUCT, starts_with_digit=True)
 
     def _product(self, node: Node, is_raised: bool) -> _Piece:
         above: list[Node] = []
@@ -218,27 +210,27 @@ class _Typesetter:
             return self._side_by_side(top)._replace(is_negative=is_negative)
         if is_raised:
             over = self._side_by_side(top)
-            under = self._at_least(self._side_by_side(bottom), _Binding.POWER)
-            text = self._at_least(over, _Binding.PRODUCT) + self._signs["/"] + under
-            return _Piece(text, _Binding.PRODUCT, is_negative)
+            under = self._at_least(self._side_by_side(bottom), Binding.POWER)
+            text = self._at_least(over, Binding.PRODUCT) + self._signs["/"] + under
+            return _Piece(text, Binding.PRODUCT, is_negative)
         # A measured coefficient stands before the fraction, as G does in Newton's law.
         is_measured = len(top) > 1 and isinstance(above[0], Number) and top[0].starts_with_digit
         front = [top.pop(0)] if is_measured and not _is_small_whole(above[0]) else []
         over, beneath = self._side_by_side(top), self._side_by_side(bottom)
         text = self._notation.fraction % (over.text, beneath.text)
         # 2.5 beside one half would read as a mixed number.
-        fraction = _Piece(text, _Binding.PRODUCT, starts_with_digit=over.starts_with_digit)
+        fraction = _Piece(text, Binding.PRODUCT, starts_with_digit=over.starts_with_digit)
         return self._side_by_side([*front, fraction])._replace(is_negative=is_negative)
 
     def _side_by_side(self, factors: list[_Piece]) -> _Piece:
         first, *rest = factors
         if not rest:
             return first
-        text = self._at_least(first, _Binding.PRODUCT)
+        text = self._at_least(first, Binding.PRODUCT)
         for factor in rest:
             text += self._signs["*" if factor.starts_with_digit else ""]
-            text += self._at_least(factor, _Binding.PRODUCT)
-        return _Piece(text, _Binding.PRODUCT, starts_with_digit=first.starts_with_digit)
+            text += self._at_least(factor, Binding.PRODUCT)
+        return _Piece(text, Binding.PRODUCT, starts_with_digit=first.starts_with_digit)
 
     def _power(self, base: Node, exponent: Node, is_raised: bool) -> _Piece:
         raised = self.whole(_as_ratio(exponent), is_raised=True)
@@ -246,27 +238,27 @@ class _Typesetter:
         if isinstance(base, Apply) and is_circular and _is_small_whole(exponent):
             return self._call(base.operator, base.arguments[0], is_raised, raised)
         piece = self._piece(base, is_raised)
-        text = self._at_least(piece, _Binding.ATOM)
+        text = self._at_least(piece, Binding.ATOM)
         starts_with_digit = piece.starts_with_digit and text == piece.text
         return _Piece(
-            self._notation.power % (text, raised), _Binding.POWER, False, starts_with_digit
+            self._notation.power % (text, raised), Binding.POWER, False, starts_with_digit
         )
 
     def _call(self, operator: str, argument: Node, is_raised: bool, power: str = "") -> _Piece:
         notation = self._notation
         if enclosure := notation.enclosures.get(operator):
-            binding = _Binding.ATOM if operator == "abs" else _Binding.POWER
+            binding = Binding.ATOM if operator == "abs" else Binding.POWER
             return _Piece(enclosure % self.whole(argument, is_raised), binding)
         is_small = size(argument) <= _LARGEST_EXPONENT_OF_E and not is_raised
         if operator == "exp" and is_small and self._is_e_free:
             text = notation.power % (notation.letter("e"), self.whole(argument, is_raised=True))
-            return _Piece(text, _Binding.POWER)
+            return _Piece(text, Binding.POWER)
         name, _, low = (OPERATORS[operator].typeset or operator).partition("_")
         text = notation.function(name)
         text = notation.subscript % (text, notation.number % low) if low else text
         text = notation.power % (text, power) if power else text
         inside = notation.brackets % self.whole(argument, is_raised)
-        return _Piece(text + self._signs[" "] + inside, _Binding.POWER)
+        return _Piece(text + self._signs[" "] + inside, Binding.POWER)
 
 
 def _gather(node: Node, above: list[Node], below: list[Node]) -> bool:

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,15 +17,17 @@ from srtui.engine.amending import definitions
 from srtui.engine.arrays import Floats
 from srtui.engine.data.naming import made_unique, split_unit, symbol_for
 from srtui.engine.data.table import Column, Table
+from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.symbolic import to_sympy
 from srtui.engine.formula.tree import Node, evaluate, substituted
 from srtui.engine.opro.hints import hints_in
-from srtui.engine.problem import MIN_ROWS, pose
+from srtui.engine.problem import MIN_ROWS, Problem
 from srtui.engine.run.budget import Budget
-from srtui.engine.run.events import TakeUp
+from srtui.engine.run.events import Snapshot, TakeUp
 from srtui.engine.run.work import Work
 from srtui.engine.user_formula import user_proposal
-from srtui.engine.wishes import Wishes, granted
+from srtui.engine.wishes import Wishes, posed
+from srtui.sessions.exports.formats import FORMATS
 from srtui.sources import default_jobs, usable_cpus
 from srtui.standby import Team, run_to_end
 
@@ -135,12 +138,12 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             if not np.all((columns[-1] > 0) & np.isfinite(columns[-1])):
                 raise ValueError("sigma must be positive and finite in every row")
         table = _table([*names, "y", "sigma"][: len(columns)], columns)
-        aim = granted(self._wishes(table, len(names)), table)
-        problem = pose(table, aim)  # so that bad data is refused here, and not on the run's thread
+        problem = posed(self._wishes(table, len(names)), table)
         formulas = [user_proposal(self.formula, {}, table, problem)] if self.formula else []
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        work = Work(table, aim, hints={aim.target: hints_in(_listed(self.hint))})
+        work = Work(table, problem.aim, hints={problem.aim.target: hints_in(_listed(self.hint))})
         self._end = end = run_to_end(TakeUp(work, budget, seed, formulas), team)
+        self._has_rows = True
         assert end.answer is not None
         self.best_, self.candidates_, self.front_ = end.answer, list(end.shown), end.front
         self.formula_ = end.answer.text
@@ -154,7 +157,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """NaN in a row where the formula is undefined."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return evaluate(self._in_columns, dict(zip(self.variables_, X.T, strict=True)), len(X))
+        values = evaluate(self._in_columns, dict(zip(self.variables_, X.T, strict=True)), len(X))
+        return np.where(np.isinf(values), np.nan, values)
 
     def sympy(self) -> "sympy.Expr":
         """The answer at full precision, in plain symbols named as in `variables_`."""
@@ -166,7 +170,19 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         from srtui.sessions.exports.exporter import export
 
         check_is_fitted(self)
+        if format in FORMATS and FORMATS[format].needs_rows and not self._has_rows:
+            raise SrtuiError(
+                f"the {format} export needs the training rows, which a pickle or a copy leaves"
+                " out; export before pickling, or fit again"
+            )
         return export(self._end, self.best_, format)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle is passed around, and must not take the training data with it."""
+        state = dict(super().__getstate__())
+        if "_end" in state:
+            state |= {"_end": _without_rows(self._end), "_has_rows": False}
+        return state
 
     @property
     def _in_columns(self) -> Node:
@@ -230,6 +246,19 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 f"n_jobs must be a whole number other than 0, or None, not {self.n_jobs!r}"
             )
         return int(self.n_jobs if self.n_jobs > 0 else max(1, usable_cpus() + 1 + self.n_jobs))
+
+
+def _without_rows(end: Snapshot) -> Snapshot:
+    """The names, units and fits. A model's transcript goes too, since its prompt shows rows."""
+    nothing = np.empty((end.problem.rows, 0))  # its length still counts the rows
+
+    def emptied(*columns: Column) -> tuple[Column, ...]:
+        return tuple(replace(column, values=nothing) for column in columns)
+
+    target, *inputs = emptied(end.problem.target, *end.problem.inputs)
+    problem = Problem(end.problem.aim, 0, target, tuple(inputs), nothing, nothing != 0)
+    work = replace(end.work, table=Table(end.work.table.name, emptied(*end.work.table.columns)))
+    return Snapshot(work, problem, end.shown, end.answer, end.state)
 
 
 def _listed(given: Sequence[str] | None) -> list[str]:

@@ -1,3 +1,4 @@
+import os
 import pickle
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from srtui import SymbolicRegressor, standby
 from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse
 from srtui.engine.formula.tree import evaluate
+from srtui.sessions.exports.formats import FORMATS
+from tests.support import csv_text, noisy_power_law
 
 RANDOM = np.random.default_rng(0)
 
@@ -22,6 +25,16 @@ def no_workers_left():
     yield
     for key in list(standby._idle):
         standby._dismiss(key)
+
+
+@pytest.fixture
+def torch_alarm(tmp_path, monkeypatch):
+    """A file that appears once any child process, or any worker of that, imports torch."""
+    (folder := tmp_path / "decoy").mkdir()
+    alarm = folder / "imported"
+    (folder / "torch.py").write_text(f"open({str(alarm)!r}, 'w').close()\nraise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    return alarm
 
 
 def regressor(**settings):
@@ -64,19 +77,51 @@ def test_predict_sympy_and_the_text_agree_on_fresh_rows(law):
 
 def test_no_operator_is_protected():
     x = np.linspace(1, 9, 30)[:, None]
-    assert np.isnan(regressor().fit(x, np.log(x[:, 0])).predict([[-1.0]])).all()
+    assert np.isnan(regressor().fit(x, np.log(x[:, 0])).predict([[-1.0], [0.0]])).all()
 
 
-def test_it_works_on_standard_input_and_never_imports_torch():
+def test_a_pickle_holds_no_rows_and_still_exports_what_needs_none():
+    rows, sigma = RANDOM.uniform(1, 3, (3000, 2)), RANDOM.uniform(0.1, 0.2, 3000)
+    y = 3 * rows.prod(axis=1) + RANDOM.normal(0, sigma)
+    steering = {"derive": ["r = x1*x2"], "where": "x1 < 2.5", "units": {"x1": "s", "y": "m"}}
+    fit = SymbolicRegressor(formula="a*r + b*x1", max_time=0, **steering, random_state=0).fit(
+        rows, y, sigma
+    )
+    pickled = pickle.dumps(fit)
+    numbers = np.concatenate([*rows.T, rows.prod(axis=1), y, sigma, 1 / sigma])
+    assert not any(number.tobytes() in pickled for number in numbers)
+    assert len(pickled) < len(rows) * 2
+
+    loaded = pickle.loads(pickle.dumps(pickle.loads(pickled)))
+    assert (loaded.predict(rows) == fit.predict(rows)).all() and loaded.sympy() == fit.sympy()
+    for name, form in FORMATS.items():
+        if form.needs_rows:
+            with pytest.raises(SrtuiError, match="needs the training rows"):
+                loaded.export(name)
+        else:
+            assert loaded.export(name) == fit.export(name)
+    assert fit.export("predictions") == loaded.fit(rows, y, sigma).export("predictions")
+
+
+def test_it_works_on_standard_input_and_no_process_imports_torch(torch_alarm):
     script = """
-import sys
 from srtui import SymbolicRegressor
 rows = [[x] for x in range(12)]
 print(SymbolicRegressor(max_time=60, n_jobs=2).fit(rows, [3*x*x + 1 for (x,) in rows]).sympy())
-print("torch" in sys.modules)
 """
     result = subprocess.run([sys.executable, "-"], input=script, capture_output=True, text=True)
-    assert (result.stdout, result.stderr) == ("3*x1**2 + 1\nFalse\n", "")
+    assert (result.stdout, result.stderr) == ("3*x1**2 + 1\n", "")
+    assert not torch_alarm.exists()
+
+
+@pytest.mark.parametrize("sources", ["llm,search", "botfip"])
+def test_on_the_command_line_only_botfip_or_a_model_imports_torch(sources, torch_alarm, tmp_path):
+    (tmp_path / "data.csv").write_text(csv_text(noisy_power_law()))
+    flags = ["--model", "none", "--sources", sources, "--iterations", "1", "--jobs", "1"]
+    command = [sys.executable, "-m", "srtui", "fit", tmp_path / "data.csv", *flags]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert torch_alarm.exists() == (sources == "botfip")
+    assert result.stdout.startswith("y = ") or sources == "botfip"
 
 
 def test_a_formula_alone_is_fitted_with_the_given_error_bars():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from srtui.engine.data.table import Column
 from srtui.engine.formula.parse import parse
 from srtui.engine.problem import Aim, Problem
-from srtui.engine.units import Dimensions, UnitError, parse_unit
+from srtui.engine.units import Dimensions, UnitError, are_same, parse_unit
 
 INPUTS = {
     "x": "m", "z": "m", "t": "s", "m": "kg", "far": "km", "T": "°C", "angle": "deg",
@@ -185,3 +185,22 @@ print('pint' in sys.modules)
     given = pickle.dumps((problem_with(None, {"x": None, "t": None}), *analysed("m", "x + t")))
     done = subprocess.run([sys.executable, "-c", script], input=given, capture_output=True)
     assert done.stdout.decode().splitlines() == ["None adds m to s", "False"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_same"),
+    [
+        ("s", "sec", True),
+        ("m/s^2", "meter·seconds⁻²", True),
+        ("°", "deg", True),
+        ("°C", "degC", True),
+        ("s", "ms", False),
+        ("K", "°C", False),
+        ("Hz", "rad/s", False),
+        ("rad", "count", False),
+        ("dB", "dBm", False),
+        ("s", "some remark", False),
+    ],
+)
+def test_spellings_of_one_unit_are_the_same(first, second, is_same):
+    assert are_same(first, second) == is_same

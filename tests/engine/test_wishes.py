@@ -10,6 +10,7 @@ from srtui.engine.errors import Mistake, SrtuiError
 from srtui.engine.problem import pose
 from srtui.engine.user_formula import as_typed, user_proposal
 from srtui.engine.wishes import Wishes, granted
+from srtui.engine.wishes import posed as posed_from
 from srtui.engine.wording import constants_in_words, noise_in_words, terms_in_words
 from tests.support import table_of
 
@@ -18,7 +19,7 @@ TABLE = table_of({"t [s]": T, "k": T % 3, "lambda": 0.1 * T**2, "y [m]": 5 * np.
 
 
 def posed(before=None, **wishes):
-    return pose(TABLE, granted(Wishes(**wishes), TABLE, before))
+    return posed_from(Wishes(**wishes), TABLE, before)
 
 
 def fitted(text, table=TABLE, **wishes):
@@ -203,3 +204,12 @@ def test_the_robust_loss_sees_past_a_quarter_of_bad_rows():
     assert robust.outliers == 20
     assert robust.values == pytest.approx({"a": 2, "b": 1}, abs=0.06)
     assert plain.values != pytest.approx({"a": 2, "b": 1}, abs=0.5)
+
+
+def test_a_column_with_a_reserved_name_is_never_taken_for_a_constant():
+    with pytest.raises(Mistake, match="'lambda', which is a column but not an input"):
+        fitted("lambda*t", inputs=["t"])
+    table = table_of({"t": T, "lambda (nm)": 2 * T})
+    with pytest.raises(Mistake, match="'lambda', which is the target"):
+        fitted("lambda*t", table)
+    assert fitted("lambda = a*t", table)[0].values == pytest.approx({"a": 2})

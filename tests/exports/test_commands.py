@@ -149,8 +149,9 @@ def test_predict_says_what_does_not_match(text, message):
     assert message in refusal("predict", "work.json", "new.csv")
 
 
-def test_predict_takes_the_column_in_the_right_unit():
-    (row,) = predicted("t (min),t [s]\n1,60\n", "--candidate", "2")
+@pytest.mark.parametrize("unit", ["s", "sec", "seconds"])
+def test_predict_takes_the_column_in_the_right_unit(unit):
+    (row,) = predicted(f"t (min),t [{unit}]\n1,60\n", "--candidate", "2")
     assert row["prediction"] == "180.0"
 
 
