@@ -31,7 +31,7 @@ class Cells:
 def plain_cells(content: Path | bytes, layout: Layout) -> Cells | None:
     """The quick way, for a file with nothing but rows below its header. None for any other."""
     separator = layout.dialect.separator
-    if separator == SPACES:
+    if layout.dialect.spans:
         return None
     sampled = list(zip(*layout.sample, strict=True))
     numeric = {place for place, cells in enumerate(sampled) if _are_plain(cells, separator)}
@@ -53,6 +53,8 @@ def plain_cells(content: Path | bytes, layout: Layout) -> Cells | None:
     *columns, surplus = _stripped(frame)
     if not numeric or surplus.count() or _has_odd_lines(columns, numeric, layout.dialect):
         return None
+    if separator == SPACES and any(c.dtype == pl.String or c.has_nulls() for c in columns):
+        return None  # two spaces are one separator, and not a blank cell
     lines = np.arange(layout.first_line, layout.first_line + frame.height)
     return Cells(columns, surplus, lines, np.zeros(frame.height, np.bool_))
 

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,9 @@ from srtui.engine.data.table import Column
 from srtui.engine.data.timeline import Timeline, unit_for
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import counted, listed
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
 
 _INDEX_HEADER = re.compile(
     r"(?i)|unnamed:? ?\d*|index|idx|id|row(?: ?names?)?|n[or]\.|#|\.\.\.1|__index_level_0__"
@@ -89,8 +94,9 @@ def interpret(
             for own, d in zip(written, numeric, strict=True)
         ]
         marks = numerals.decimal_marks(digits, [d.name for d in numeric], is_comma_likely)
-    for draft, own, mark in zip(numeric, written, marks, strict=True):
-        draft.values, draft.unit = _floats(own.numbers(mark)), draft.unit or own.unit
+    values = _side_by_side(_floats, list(map(numerals.Numerals.numbers, written, marks)))
+    for draft, own, mark, numbers in zip(numeric, written, marks, values, strict=True):
+        draft.values, draft.unit = numbers, draft.unit or own.unit
         if (errors := own.uncertainties(mark)) is not None:
             draft.errors = _floats(errors)
         if own.digits is not draft.cells and draft.cells.str.contains(numerals.STARRED).any():
@@ -115,6 +121,12 @@ def _read_moments(draft: Draft, reading: Reading, usual: Reading) -> None:
         ).moments
 
 
+def _side_by_side(work: Callable[[Given], Made], columns: list[Given]) -> list[Made]:
+    """On as many threads as the parser has, or this would take longer than the parsing."""
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, columns))
+
+
 def _floats(numbers: pl.Series) -> Floats:
     values: Floats = numbers.to_numpy(writable=True)
     values[np.isinf(values)] = np.nan
@@ -123,9 +135,9 @@ def _floats(numbers: pl.Series) -> Floats:
 
 def _words(draft: Draft) -> Mask:
     """Where a cell is neither a value nor a usual way to say that there is none."""
-    words = np.isnan(draft.values)
     if draft.cells.dtype != pl.String:
-        return np.zeros_like(words)
+        return np.zeros(len(draft.values), np.bool_)
+    words = np.isnan(draft.values)
     if np.count_nonzero(words) > draft.cells.null_count():
         words &= ~draft.cells.str.contains(f"^{numerals.MISSING}$").fill_null(True).to_numpy()
         return words
@@ -137,11 +149,12 @@ def finished(
 ) -> tuple[list[Column], list[str]]:
     """With notes on whatever does not plainly follow from the file."""
     notes: dict[str, list[str]] = defaultdict(list)
-    kinds = list(map(_kind, drafts))
+    kinds = _side_by_side(_kind, drafts)
+    unreal = _side_by_side(lambda draft: _sentinels(draft, reading, sentinels), drafts)
     for draft in drafts:
         if draft.doubt and (draft.stated or kinds.count("number") < 2):
             raise SrtuiError(f"in column '{draft.name}', {draft.doubt}")
-    blank = np.full(len(drafts[0].values), np.nan)
+    blank = np.full(len(drafts[0].values) * ("text" in kinds or "empty" in kinds), np.nan)
     columns, errors = [], []
     for place, (draft, kind) in enumerate(zip(drafts, kinds, strict=True)):
         label, unit = naming.split_unit(draft.name)
@@ -149,8 +162,9 @@ def finished(
         if kind in ("number", "date"):
             _note_strays(draft, notes)
         if kind == "number":
-            _blank_sentinels(draft, reading, sentinels, notes)
-            column = column if np.isfinite(draft.values).any() else replace(column, kind="empty")
+            _blank(draft, unreal[place], notes)
+            if (unreal[place] or reading.missing) and np.isnan(draft.values).all():
+                column = replace(column, kind="empty")
             if draft.errors is not None:
                 errors.append((place, draft.errors))
         elif kind == "date":
@@ -240,13 +254,18 @@ def _note_strays(draft: Draft, notes: dict[str, list[str]]) -> None:
         )
 
 
-def _blank_sentinels(
-    draft: Draft, reading: Reading, stated: Collection[float], notes: dict[str, list[str]]
-) -> None:
+def _sentinels(draft: Draft, reading: Reading, stated: Collection[float]) -> list[float]:
+    """Of those that are left once the user's own are blanked."""
+    if draft.moments or draft.doubt:
+        return []
     if reading.missing:
         given = pl.Series(reading.missing).cast(pl.Float64, strict=False).drop_nulls()
         draft.values[np.isin(draft.values, given.to_numpy())] = np.nan
-    if not reading.keep_sentinels and (found := sentinels_in(draft.values, stated)):
+    return [] if reading.keep_sentinels else sentinels_in(draft.values, stated)
+
+
+def _blank(draft: Draft, found: list[float], notes: dict[str, list[str]]) -> None:
+    if found:
         draft.values[np.isin(draft.values, found)] = np.nan
         which = " and ".join(f"{value:.12g}" for value in found)
         draft.remarks.append(f"{which} read as missing (--keep-sentinels)")

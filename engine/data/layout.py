@@ -115,7 +115,11 @@ def _back_over_odd_rows(above: Above, first: int, start: int, keep_gaps: bool) -
         cells = [row[place] for place in above.numeric if place < len(row)]
         if not any(character.isalnum() for character in line) or not row:
             is_gap = len(row) >= above.width or (above.width == 1 and not line.strip())
-            if is_gap and (keep_gaps or any(row)) and not any(len(cell) > 2 for cell in row):
+            if (
+                is_gap
+                and (keep_gaps or set(row) - {"", "-"})
+                and not any(len(cell) > 2 for cell in row)
+            ):
                 earliest = index
             continue
         near = above.filled(index + 1)[-2:]

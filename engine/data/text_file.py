@@ -175,7 +175,7 @@ class _File:
         self, layout: Layout, cells: Cells, rows: Sorted, mark: str | None
     ) -> tuple[Account, int]:
         """And how many of the skipped lines are more than comments."""
-        header, used = layout.header, cells.lines[rows.kept]
+        header, used = layout.header, cells.lines if rows.kept.all() else cells.lines[rows.kept]
         separator = next(n for n, s in SEPARATORS.items() if s == layout.dialect.separator)
         facts = {
             "encoding": self.encoding,
