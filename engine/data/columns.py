@@ -157,7 +157,7 @@ def finished(
     blank = np.full(len(drafts[0].values) * ("text" in kinds or "empty" in kinds), np.nan)
     columns, errors = [], []
     for place, (draft, kind) in enumerate(zip(drafts, kinds, strict=True)):
-        label, unit = naming.split_unit(draft.name)
+        label, unit = naming.split_unit(draft.header or draft.name)
         column = Column(draft.name, label, draft.unit or unit, kind, draft.values)
         if kind in ("number", "date"):
             _note_strays(draft, notes)

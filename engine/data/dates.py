@@ -27,7 +27,7 @@ _CLOCK = (
     r"(?:(?P<east>[-+][01][0-9]):?(?P<rest>[0-5][0-9])?)?(?: ?[a-z]{1,2}[sde]t)?"
 )
 _MOMENT = rf"^{_WEEKDAY}(?P<date>{_DATE}|[0-9]{{8}}|[0-9]{{6}})??(?:(?:^|[t_:]|,? +){_CLOCK})?$"
-_COMPACT = r"^((?:1[89]|2[01])\d\d[01]\d[0-3]\d)[t_ ]?([0-2]\d):?([0-5]\d)([0-5]\d)?(z?)$"
+_COMPACT = r"^((?:1[89]|2[01])\d\d[01]\d[0-3]\d)[t_: ]?([0-2]\d):?([0-5]\d)([0-5]\d)?(z?)$"
 _YEAR_LAST = rf"^({_WEEKDAY}{_MONTH}) +([0-9]+) ([0-9:.]+(?: [a-z]+)?) ([0-9]{{4}})$"  # as C writes
 _IS_MOMENT, _IS_DATE = re.compile(f"{_MOMENT}|{_YEAR_LAST}"), re.compile(_DATE)
 _NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(?:date|datum|datetime|timestamp|yyyy-?mm)")

@@ -266,6 +266,14 @@ class Above:
         return None if is_prose else Header(cells, lines=(near[-1],))
 
     def _none(self, near: list[int]) -> Header:
+        are_halves = all(re.fullmatch(r"-?\d+,\d+", ",".join(row)) for row in self.rows)
+        if near and are_halves and self.dialect.separator == ",":
+            line = self.lines[near[-1]]
+            if re.fullmatch(r"\w+(?: ?[(\[].*)?", line) and self.lines[near[-1] + 1].strip():
+                raise SrtuiError(
+                    f"'{','.join(self.rows[0])}' could be one number or two;"
+                    " give --decimal comma for the first, or --header 0"
+                )
         for index in range(near[-1], -1, -1) if near and self.dialect.separator != SPACES else []:
             row = self.dialect.row(self.lines[index])
             if not (max(2, self.width / 2) <= len(row) < self.width):
@@ -283,7 +291,8 @@ class Above:
 
 def _is_spread(text: str) -> bool:
     """Over columns, where a name may be several words."""
-    return len(re.findall(r"[^\s:=.]\s{2,}\S", text)) > 1 and "@" not in text[:1]
+    gaps = re.findall(r"(?<=[^\s:=.])\s{2,}(?=[^\s:=])", text)
+    return len("".join(gaps)) > 3 and "@" not in text[:1]
 
 
 def _unmarked(line: str, separator: str) -> str:

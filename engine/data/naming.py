@@ -20,7 +20,8 @@ _OTHER = (
 )
 _SPELLED = (
     "(?i:(?:kilo|centi|milli|micro|nano)?(?:second|minute|hour|met(?:er|re)|gram|newton|joule|watt"
-    "|volt|amp(?:ere)?|ohm|kelvin|pascal|lit(?:er|re)|degree|radian|mile)s?|celsius|hertz|inches)"
+    "|volt|amp(?:ere)?|ohm|kelvin|pascal|lit(?:er|re)|degree|radian|mile)s?|celsius|hertz"
+    "|inches|degrees?_[a-z]+|utc|psu|percent)"
 )
 _POWER = rf"(?:{_PREFIXED}|{_OTHER}|{_SPELLED})(?:(?:\^|\*\*)?-?\d|[⁻¹²³]+)?"
 _BARE_UNIT = re.compile(rf"(?:1/)?{_POWER}(?:[ ./*·]{_POWER})*")

@@ -11,6 +11,7 @@ _NINES = re.compile(r"-?(?:9{2,}(?:\.9+)?|9\.99+)|-0\.99+")
 # Of well logs, data loggers, 16-bit words, SCPI instruments, netCDF, GrADS and GIS.
 _OTHERS = {"-999.25", "-6999", "-7999", "-7777", "-8888", "-32767", "-32768"}
 _HUGE = re.compile(r"-?(?:1e\+(?:20|3\d)|9\.9\d*e\+\d\d|3\.40\d*e\+38)")
+_ROUND = re.compile(r"-[1-9]00+")
 _SAYS_MISSING = re.compile(r"(?i)missing|no.?data|fill.?value|undef|null|not available|invalid")
 _STATED = re.compile(r"(?<![\w.-])(?:-\d+|9{2,})(?:\.\d+)?(?:[eE]\+?\d+)?(?![\w-])")
 _FEWEST_OTHERS = 3
@@ -30,7 +31,7 @@ def sentinels_in(values: Floats, stated: Collection[float]) -> list[float]:
     for end in (np.fmin, np.fmax):
         for _ in range(_MOST_AT_AN_END):
             last = float(end.reduce(others, initial=np.nan))
-            if not (last in stated or _is_usual(last)):
+            if not (last in stated or _is_usual(last) or _is_round_and_lone(last, others)):
                 break
             suspects.append(last)
             others = others[(others != last) & np.isfinite(others)]
@@ -47,6 +48,16 @@ def sentinels_in(values: Floats, stated: Collection[float]) -> list[float]:
 def _is_usual(value: float) -> bool:
     text = f"{value:.12g}"
     return bool(text in _OTHERS or _NINES.fullmatch(text) or _HUGE.fullmatch(text))
+
+
+def _is_round_and_lone(value: float, column: Floats) -> bool:
+    """As -200 is in a column of readings, but not on a grid that runs -200, -100, 0."""
+    if not _ROUND.fullmatch(f"{value:.12g}") or np.count_nonzero(column == value) < 3:
+        return False
+    others = np.unique(column[column > value])
+    if len(others) < 10:
+        return False
+    return bool(others[0] - value > max(-value / 2, 20 * np.median(np.diff(others))))
 
 
 def _is_far(value: float, count: int, others: Floats, stated: Collection[float]) -> bool:

@@ -1,6 +1,7 @@
 """Read the table in a text file, and account for every other line."""
 
 import logging
+import re
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -21,6 +22,7 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.text import counted
 
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_QUOTED_LINES = re.compile(r'(?=.*[^\d\n][,;\t])(?:"(?:[^"\n]|"")*+"(?:\n+|$))++')
 _MOST_STRETCHES = 200
 _DOMINANCE = 10  # a table with this many times another's rows is the one that is meant
 _MOST_SMALL_TABLES = 5
@@ -59,8 +61,15 @@ def read_text(source: Source, reading: Reading, purpose: Purpose) -> Found:
     if not text.strip():
         limits.check_shape(1, max(map(source.head.count, (b",", b";", b"\t"))))
         raise SrtuiError("no table begins in its first 2 MB" if is_cut else "the file is empty")
+    if _QUOTED_LINES.fullmatch(text):  # a spreadsheet saved each line as one cell
+        text, whole = map(_without_outer_quotes, (text, _decoded(source.content())[0]))
+        source = in_memory(whole.encode())
     file = _File(source, text.split("\n"), encoding or guessed, purpose)
     return file.only_table(reading)
+
+
+def _without_outer_quotes(text: str) -> str:
+    return re.sub(r'(?m)^"(.*)"$', r"\1", text).replace('""', '"')
 
 
 def _decoded(raw: bytes, encoding: str | None = None) -> tuple[str, str]:

@@ -172,6 +172,20 @@ SPECIMENS = {
         ",y,y\n,mean,max\nt,,\n" + rows("{i},{x},{y}"),
         ("t|y mean|y max", 6, [1, *FIRST]),
     ),
+    "each line in quotes": ('"t,y"\n' + rows('"{x},{y}"'), ("t|y", 6, FIRST)),
+    "a row of dashes for units": ("t,y\n-,-\n" + XY, ("t|y", 6, FIRST)),
+    "an ocean server": (
+        "time,lat,sst\nUTC,degrees_north,degree_C\n" + rows("2020-01-0{i}T00:00:00Z,{x},{y}"),
+        ("lat|sst", 6, FIRST),
+    ),
+    "names of several words": (
+        "Time from start    Mass with lid\n" + rows("{x:<18} {y}"),
+        ("Time from start|Mass with lid", 6, FIRST),
+    ),
+    "numbers that touch": (
+        " Week          SST SSTA\n" + rows(" 0{i}JAN1990     23.{i}-0.4"),
+        ("SST|SSTA", 6, [23.1, -0.4]),
+    ),
     "savetxt": ("# t y\n" + rows("{x:.18e} {y:.18e}"), ("t|y", 6, FIRST)),
     "savetxt with commas": ("# t,y\n" + rows("{x:.18e},{y:.18e}"), ("t|y", 6, FIRST)),
     "Excel's hint": ("sep=;\nt;y\n" + comma(rows("{x};{y}")) + ";\n;\n", ("t|y", 6, FIRST)),

@@ -66,6 +66,11 @@ def test_units_survive_any_encoding(encoding):
     ]
 
 
+def test_a_repeated_name_keeps_its_unit():
+    table = read("L (nm),A,L (nm),A\n1,2,3,4\n5,6,7,8\n")
+    assert [(c.symbol, c.unit) for c in table.columns[::2]] == [("L", "nm"), ("L_2", "nm")]
+
+
 def test_any_header_gets_a_symbol_of_its_own():
     table = read("N,gamma,lambda,x 1,exp,2θ,a,a,Δt\n" + "1,2,3,4,5,6,7,8,9\n" * 3)
     symbols = [column.symbol for column in table.columns]
@@ -88,6 +93,7 @@ def test_missing_values_and_stray_words_cost_only_their_rows():
     ("text", "complaint"),
     [
         ("", "empty"),
+        ("y\n1,25\n2,5\n", "'1,25' could be one number or two"),
         ("x,y\n", "no column holds numbers"),
         ("a,b\nred,green\nblue,grey\n", "no column holds numbers"),
         ("PK\x03\x04\x00\x00", "the workbook is damaged"),
