@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from weakref import WeakKeyDictionary
 
 from srtui.engine.aim import Aim, Limits
 from srtui.engine.amending import amended
@@ -12,8 +13,12 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.formula.parse import parse_saved
 from srtui.engine.formula.tree import Node, constant_names
 from srtui.engine.noise import Noise
+from srtui.engine.opro.hints import hints_in
 from srtui.engine.run.work import Progress, Study, Work
 from srtui.sessions import schema
+
+# Each save holds thousands of candidates, few of them new, and competes with the keys for the GIL.
+_RECORDS: WeakKeyDictionary[Candidate, schema.CandidateRecord] = WeakKeyDictionary()
 
 
 def aim_record(aim: Aim) -> schema.AimRecord:
@@ -21,10 +26,16 @@ def aim_record(aim: Aim) -> schema.AimRecord:
 
 
 def candidate_record(candidate: Candidate, verdict: Verdict | None) -> schema.CandidateRecord:
+    if (record := _RECORDS.get(candidate)) is None:
+        record = _RECORDS[candidate] = _unjudged_record(candidate)
+    return record.model_copy(update={"verdict": verdict}) if verdict else record
+
+
+def _unjudged_record(candidate: Candidate) -> schema.CandidateRecord:
     return schema.CandidateRecord(
         skeleton=candidate.form,
         source=candidate.source,
-        verdict=verdict,
+        verdict=None,
         constants=[
             schema.ConstantRecord(
                 name=name,
@@ -132,7 +143,8 @@ def restored_work(
     for entry in journal:
         if entry.session == record.id:
             restore(_aim(entry.problem), [entry.candidate])
-    return Work(table, _aim(record.problem), studies, verdicts)
+    hints = {target: hints_in(texts) for target, texts in record.hints.items()}
+    return Work(table, _aim(record.problem), studies, verdicts, hints)
 
 
 def _candidate(record: schema.CandidateRecord, symbols: list[str]) -> Candidate:

@@ -18,6 +18,7 @@ from srtui.engine.data.reading import GUESSED
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 from srtui.export_commands import export, predict
+from srtui.model_flags import MODEL_OPTIONS, tuning_in
 from srtui.reading_commands import COMMANDS, READING_OPTIONS, reading_from
 
 if TYPE_CHECKING:
@@ -129,9 +130,7 @@ _RUN_OPTIONS = (
     click.option(
         "--require", metavar="A,B", callback=_names_or_none, help="Inputs that must appear."
     ),
-    click.option(
-        "--model", metavar="SPEC", help="A .gguf file, a Hugging Face name or folder, or none."
-    ),
+    *MODEL_OPTIONS,
     click.option(
         "--sources", metavar="A,B", callback=_sources, help="Of llm, botfip, search. Default: all."
     ),
@@ -184,7 +183,8 @@ def _options(given: dict[str, Any]) -> "Options":
         raise click.UsageError(
             "a session keeps its data as it was read; give these flags with DATA"
         )
-    return Options(wishes=wishes, reading=reading, **given)
+    tuning = tuning_in(given)
+    return Options(wishes=wishes, reading=reading, tuning=tuning, **given)
 
 
 @click.group(

@@ -7,8 +7,7 @@ from pathlib import Path
 from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.run.budget import Budget
 from srtui.engine.wishes import Wishes
-from srtui.models.language.server_address import address_of, is_url
-from srtui.sessions.schema import Sources
+from srtui.sessions.schema import Sources, TuningRecord
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,9 @@ class Options:
     wishes: Wishes = field(default_factory=Wishes)
     reading: Reading = GUESSED
     model: str | None = None
+    device: str | None = None
+    hint: tuple[str, ...] = ()
+    tuning: TuningRecord = field(default_factory=TuningRecord)
     botfip: Path | None = None
     sources: Sources | None = None
     formula: str | None = None
@@ -33,10 +35,6 @@ class Options:
     json: bool = False
     yes: bool = False
     ascii: bool | None = None
-
-    def __post_init__(self) -> None:
-        if self.model and is_url(self.model):
-            address_of(self.model)  # refuses one with a password, before a session saves it
 
     @property
     def resumes(self) -> bool:
