@@ -16,6 +16,7 @@ def json_report(snapshot: Snapshot, session: Path | None) -> str:
         "candidates": [_entry(shown, verdicts.get(shown.key)) for shown in snapshot.shown],
         "front": [snapshot.shown.index(candidate) for candidate in snapshot.front],
         "variables": {column.symbol: column.name for column in problem.inputs},
+        "dates": {c.symbol: c.full_unit for c in problem.inputs if c.timeline},
         "target": problem.target.name,
         "loss": problem.aim.loss,
         "rows": problem.rows,

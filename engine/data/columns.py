@@ -154,6 +154,9 @@ def finished(
     for draft in drafts:
         if draft.doubt and (draft.stated or kinds.count("number") < 2):
             raise SrtuiError(f"in column '{draft.name}', {draft.doubt}")
+    for draft, kind in zip(drafts, kinds, strict=True):
+        if draft.stated not in (None, "text", kind):
+            raise SrtuiError(f"no cell of '{draft.name}' can be read as its --kind, {draft.stated}")
     blank = np.full(len(drafts[0].values) * ("text" in kinds or "empty" in kinds), np.nan)
     columns, errors = [], []
     for place, (draft, kind) in enumerate(zip(drafts, kinds, strict=True)):

@@ -22,6 +22,8 @@ _PROSE = re.compile(
     r"|from|please|before|created|generated|written|made|begin|follows?|(?:of|on|for) an?)(?!\S))"
 )
 _LISTED = re.compile(r"(?i)\W*(?:col(?:umn)?\.? ?)?([0-9]{1,4})[-.:)=\s]+([^\W\d].*)")
+# Each is tried only where spaces begin, or a long run of them would take quadratic time.
+_GAPS = (r"\s{2,}|\t", r"(?:(?<!\s)\s++)?[,;]\s*", r"(?<!\s)\s++(?![(\[])")
 _DECORATION = re.compile(r"^[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
 _TYPE = re.compile(r"(?i)<\w+>|\d+[sdn]|(?:float|int)\d*|double|real|string|char|avg|smp|tot")
 
@@ -200,9 +202,7 @@ class Above:
         if self.dialect.separator == SPACES or len(cells) == 1 < width:
             text = text.strip().strip('"') if len(cells) == 1 else text.strip()
             # A name may hold single spaces, or be followed by its unit.
-            ways += [
-                re.split(gap, text) for gap in (r"\s{2,}|\t", r"\s*[,;]\s*", r"\s+(?![(\[\s])")
-            ]
+            ways += [re.split(gap, text) for gap in _GAPS]
             if self.dialect.separator not in (SPACES, "\t") and not (is_comment or "  " in text):
                 return []  # a title
             ways[0] = [cell.rstrip(",") for cell in cells]

@@ -46,7 +46,8 @@ class Timeline:
         moment = min(max(value * STEPS[self.unit] + self.origin, _EARLIEST), _LATEST)
         when = EPOCH + timedelta(microseconds=round(moment))
         if self.has_date:
-            return when.isoformat(" ").removesuffix(" 00:00:00") + " UTC" * self.is_utc
+            text = when.isoformat(" ")
+            return f"{text} UTC" if self.is_utc else text.removesuffix(" 00:00:00")
         return f"{int(moment // STEPS['h']):02}{when.time().isoformat()[2:]}"
 
     def __str__(self) -> str:

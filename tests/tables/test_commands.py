@@ -108,6 +108,8 @@ def test_new_dates_count_from_the_origin_of_the_fit():
     assert [row["day"] for row in rows] == ["2024-03-01", "2024-03-02 12:00:00"]
     assert [float(row["prediction"]) for row in rows] == pytest.approx([63, 66])
     assert "h since 2024-01-30" in srtui("export", "s.json", "--to", "numpy").stdout
+    report = json.loads(srtui("export", "s.json", "--to", "json").stdout)
+    assert report["dates"] == {"day": "h since 2024-01-30"}
     refused = srtui("predict", "s.json", "-", given="day\n2025\n2026\n")
     assert "holds numbers in standard input, but the fit had dates" in refused.stderr
 

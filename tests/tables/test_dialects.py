@@ -21,6 +21,10 @@ def test_what_is_written_in_any_dialect_is_read_back(first):
         assert_read_back(seed)
 
 
+def test_a_megabyte_of_spaces_above_the_rows_does_not_hang():
+    assert parse_table(b"x" + b" " * 10**6 + b"y z\n1,2,3,4\n5,6,7,8\n", "data").rows == 2
+
+
 @pytest.mark.parametrize("first", range(0, 200, 50))
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(first):
     for seed in range(first, first + 50):

@@ -138,6 +138,11 @@ def test_a_flag_overrides_each_guess(text, flags, expected):
     assert {column.name: plain(column) for column in read(text, **flags).numeric} == expected
 
 
+def test_a_kind_that_no_cell_has_is_refused():
+    with pytest.raises(SrtuiError, match="no cell of 'x' can be read as its --kind, date"):
+        read("x,y\n1.5,2\n3.5,4\n", kind=(("x", "date"),))
+
+
 def test_a_stated_row_of_units_and_encoding():
     content = "путь,y\nшаг,раз\n1,2\n3,4\n".encode("cp1251")
     table = parse_table(content, "data.csv", Reading(encoding="cp1251", header=1, unit_row=2))
