@@ -91,8 +91,9 @@ def main() -> None:
                 costs.append(_cost(read_table, path))
             (few_seconds, few_mb), (seconds, mb) = costs
             print(
-                f"{write.__name__[1:]:8}{shape[0]:>10,} x {shape[1]:<5} {seconds:7.3f} s {mb:6.0f} MB;"
-                f" against a tenth, {seconds / few_seconds:4.1f} x and {mb / few_mb:4.1f} x"
+                f"{write.__name__[1:]:8}{shape[0]:>10,} x {shape[1]:<5} {seconds:7.3f} s"
+                f" {mb:6.0f} MB; against a tenth, {seconds / few_seconds:4.1f} x"
+                f" and {mb / max(few_mb, 1):4.1f} x"
             )
 
 
