@@ -22,6 +22,7 @@ CASES = [(20, 1, (80, 24)), (2_000, 1, (160, 48)), (100_000, 5, (160, 48))]
 FORMULA, VERDICT = r"── \d+ of", r"· accepted"
 LAUNCHES, KEYS = 5, 200
 WITHIN_A_REPAINT, QUIET = 0.005, 0.12  # seconds without output
+LONGEST_WITHOUT_A_LOOK = 10  # seconds; a busy screen is never quiet
 
 
 def write_table(path, rows, inputs, random):
@@ -60,14 +61,15 @@ def time_to_change(terminal, key, pattern):
     return arrived - began
 
 
-def arrivals(terminal, *tests):
+def arrivals(terminal, *tests, seconds=60):
     """When the repaint that first passes each test had arrived in full."""
-    times, deadline = {}, time.monotonic() + 60
+    times, deadline = {}, time.monotonic() + seconds
     while len(times) < len(tests):
         assert time.monotonic() < deadline, f"it never showed:\n{terminal.text}"
         # Emulating the terminal is slow, so take in the output first and replay it afterwards.
         bursts = []
-        while chunk := terminal.receive(QUIET):
+        pause = time.monotonic() + LONGEST_WITHOUT_A_LOOK
+        while time.monotonic() < pause and (chunk := terminal.receive(QUIET)):
             if not bursts or terminal.last_output - bursts[-1][0] > WITHIN_A_REPAINT:
                 bursts.append([0, b""])
             bursts[-1] = [terminal.last_output, bursts[-1][1] + chunk]
