@@ -2,8 +2,9 @@
 
     python -m benchmarks.kills [--kills 200] [--longest SECONDS] [--seed N] [--log FILE]
 
-The blows are a hang-up, SIGTERM, Ctrl-C and kill -9 in turn. A moment is drawn evenly from the
-launch to --longest. Each session takes five kills, so that most runs resume what a kill left.
+The blows are a hang-up, SIGTERM, Ctrl-C and kill -9 in turn. One in five falls during start-up. The
+others fall up to --longest after the first candidate shows, more often early, when the first save
+is being made. Each session takes three kills, so that most runs resume what a kill left.
 Results are added to --log as they come, and a second run goes on from there.
 """
 
@@ -19,7 +20,7 @@ import numpy as np
 from benchmarks.app import write_table
 from tests.killing import BLOWS, kill
 
-KILLS_A_SESSION = 5
+KILLS_A_SESSION, SECONDS_OF_START_UP = 3, 1.5
 MOST_SECONDS_LOST, MOST_SECONDS_OUTLIVED = 5, 2
 COLUMNS = {
     "Kills": len,
@@ -48,9 +49,12 @@ def strike(number, folder, options):
     data, session = (folder / f"{number // KILLS_A_SESSION}.{end}" for end in ("csv", "json"))
     if not data.exists():
         write_table(data, 300, 2, random)
-    blow, moment = list(BLOWS)[number % len(BLOWS)], random.uniform(0, options.longest)
-    aftermath = kill(data, session, blow, lambda seconds, _: seconds >= moment, random)
-    return {"blow": blow, "moment": moment, **asdict(aftermath)}
+    blow, share = list(BLOWS)[number % len(BLOWS)], random.random()
+    clock, seconds = "since_listed", options.longest * share**2
+    if number % 5 == 4:
+        clock, seconds = "since_launch", SECONDS_OF_START_UP * share
+    aftermath = kill(data, session, blow, lambda now: getattr(now, clock) >= seconds, random)
+    return {"blow": blow, clock: seconds, **asdict(aftermath)}
 
 
 def main():

@@ -6,6 +6,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from srtui.engine.errors import SrtuiError
+
 
 class Stamp(NamedTuple):
     size: int
@@ -23,6 +25,14 @@ def stamp_of(path: Path) -> Stamp | None:
     except (OSError, ValueError):
         return None
     return Stamp(status.st_size, status.st_mtime_ns) if status.st_size else None
+
+
+def check_new(path: Path) -> None:
+    """These tests never raise, unlike those of `Path`."""
+    if os.path.lexists(path):
+        raise SrtuiError(f"{path} exists already")
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        raise SrtuiError(f"there is no folder {path.parent}")
 
 
 def read_plain(path: Path, most_bytes: int) -> bytes:

@@ -12,6 +12,7 @@ from srtui.engine.run.events import Event, Judged, Note, Snapshot
 from srtui.sessions import records, schema, shelf
 from srtui.sessions.data_copy import needs_copy
 from srtui.sessions.data_records import DataRecord, data_record
+from srtui.sessions.disk import check_new
 from srtui.sessions.loading import Session
 from srtui.sessions.store import Store
 
@@ -76,8 +77,7 @@ class Saver:
 
     def move(self, path: Path) -> None:
         """Save to a new file from now on. The old one stays as it was last saved."""
-        if path.exists() or path.is_symlink():
-            raise SrtuiError(f"{path} exists already")
+        check_new(path)
         store = Store(path)
         if self._copier:
             self._copier.join()

@@ -1,5 +1,6 @@
 """Judge candidates in the real app, end it at a given moment, and see what its file has kept."""
 
+import math
 import os
 import re
 import signal
@@ -49,48 +50,61 @@ def shape_of(text):
 
 
 class _Onlooker:
-    """Presses keys as fast as the screen answers, and notes what the screen has said."""
+    """Moves and judges in turn, as fast as the screen answers, and notes what it has said."""
 
     def __init__(self, terminal, random):
         self._terminal, self._random = terminal, random
         self.verdicts, self.counts = {}, {}
-        self._text, self._acted_on, self._acted_at = "", None, None
+        self.listed_at = None
+        self.judging = None  # the row whose new verdict has yet to show
+        self._row = self._pressed_on = None
+        self._pressed_at = 0.0
 
     def look(self, seconds):
         if not self._terminal.read(seconds):
             return
-        self._text = text = self._terminal.text
+        text, now = self._terminal.text, time.monotonic()
         if said := _VERDICT.search(text):
             self.verdicts[shape_of(said[2])] = said[1].lower()
         if tried := _TRIED.search(text):
-            self.counts.setdefault(int(tried[1].replace(",", "")), time.monotonic())
+            self.counts.setdefault(int(tried[1].replace(",", "")), now)
+        if row := _CURSOR.search(text):
+            self._row, self.listed_at = (shape_of(row[1]), row[2]), self.listed_at or now
 
     def act(self):
-        """Judge the row under the cursor or, if it has a verdict, move on."""
-        if not (row := _CURSOR.search(self._text)):
+        row, now = self._row, time.monotonic()
+        is_at_an_end = not self.judging and now > self._pressed_at + 0.5
+        if row is None or (row == self._pressed_on and not is_at_an_end):
             return
-        now, state = time.monotonic(), (shape_of(row[1]), row[2])
-        if self._acted_at is None:  # so that the cursor stops following the answer
-            keys, state = "jk", None
-        elif row[2] and (state != self._acted_on or now > self._acted_at + 1):  # the list may grow
-            keys = "j"
-        elif state != self._acted_on and (self._acted_on or now > self._acted_at + 0.2):
-            keys = self._random.choice(["a", "r"])
+        if self.judging or not self._pressed_on:
+            key, self.judging = self._random.choice(["j", "j", "k"]), None
         else:
-            return
-        self._acted_on, self._acted_at = state, now
-        self._terminal.press(keys)
+            other = {"✓ yes": ["r"], "✗ no": ["a"], None: ["a", "r"]}
+            key, self.judging = self._random.choice(other[row[1]]), row[0]
+        self._pressed_on, self._pressed_at = row, now
+        self._terminal.press(key)
+
+
+@dataclass(frozen=True)
+class Moment:
+    since_launch: float
+    since_listed: float  # negative until the list has a row
+    verdicts: int
 
 
 def kill(data, session, blow, is_time, random):
-    """`is_time` is asked again and again, with the seconds gone and the verdicts shown."""
+    """`is_time` is asked again and again, with the `Moment`."""
     options = "--sources", "search", "--jobs", 1, "--time", 1e6, "--session", session
     with Terminal(data, *options, columns=120, lines=30) as terminal:
         began, onlooker = time.monotonic(), _Onlooker(terminal, random)
         app = psutil.Process(terminal.process.pid)
-        while not is_time(time.monotonic() - began, len(onlooker.verdicts)):
-            assert time.monotonic() < began + PATIENCE, terminal.text
+        while True:
             onlooker.look(0.01)
+            now = time.monotonic()
+            listed_at = onlooker.listed_at or math.inf
+            if is_time(Moment(now - began, now - listed_at, len(onlooker.verdicts))):
+                break
+            assert now < began + PATIENCE, terminal.text
             onlooker.act()
         workers = app.children(recursive=True)
         BLOWS[blow](terminal)
@@ -103,11 +117,16 @@ def kill(data, session, blow, is_time, random):
     shown = {shape: said for shape, said in onlooker.verdicts.items() if " " not in said}
     fault, kept, tried = _kept(session, must_exist=bool(shown))
     unsaved = [when for count, when in onlooker.counts.items() if count > tried]
-    lost = [
-        f"{verdict} {shape}"
-        for shape, verdict in shown.items()
-        if not any(v == verdict and _is_shown_as(s, shape) for s, v in kept)
-    ]
+
+    def is_kept(line, verdict):
+        """The last key may have turned a verdict over, too late for the screen."""
+        return any(
+            saved == verdict or _is_shown_as(shape, onlooker.judging or "")
+            for shape, saved in kept
+            if _is_shown_as(shape, line)
+        )
+
+    lost = [f"{verdict} {line}" for line, verdict in shown.items() if not is_kept(line, verdict)]
     seconds_lost = struck - min([struck, *unsaved])
     return Aftermath(fault, len(shown), lost, seconds_lost, ended - struck, len(workers), outlived)
 

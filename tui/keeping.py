@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from srtui.engine.errors import SrtuiError
+from srtui.sessions.disk import check_new
 from srtui.tui.desk import Action, Desk
 from srtui.tui.dialogs import Choice
 from srtui.tui.entry import Entry
@@ -32,6 +33,7 @@ def _save_elsewhere(desk: Desk) -> None:
             raise SrtuiError("there is no such user's home folder") from error
         if path.suffix.lower() != ".json":
             raise SrtuiError("the name must end in .json")
+        check_new(path)
         _do(desk, "Saving…", lambda: keeper.save_as(path), f"From now on it is saved to {path}")
 
     hints = ["For example:  ~/work.json", "The old file stays as it was last saved."]

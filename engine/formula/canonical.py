@@ -1,6 +1,7 @@
 """One tree and one key for all the ways to write a skeleton."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Collection
 from fractions import Fraction
@@ -107,7 +108,7 @@ class _Builder:
         else:
             scale = abs(term.coefficient)
             if max(scale.numerator, scale.denominator) > 1000:
-                above.append(Number(float(scale) if scale < 1e308 else math.inf))
+                above.append(Number(float(min(scale, sys.float_info.max))))
             else:
                 above.extend([Number(float(scale.numerator))] * (scale.numerator != 1))
                 below.extend([Number(float(scale.denominator))] * (scale.denominator != 1))
@@ -128,7 +129,8 @@ class _Builder:
             return base
         if factor.exponent.number == Fraction(1, 2):
             return apply("sqrt", base)
-        if isinstance(power := factor.exponent.number, Fraction) and power.denominator in (2, 4):
+        power = factor.exponent.number
+        if isinstance(power, Fraction) and power.denominator in (2, 4) and abs(power) < 1e308:
             return apply("**", base, Number(float(power)))
         return apply("**", base, self.sum(factor.exponent))
 

@@ -116,6 +116,12 @@ def test_printed_text_is_read_back_to_the_same_text(skeleton):
     assert to_text(parse(to_text(skeleton), VARIABLES)) == to_text(skeleton)
 
 
+@pytest.mark.parametrize("text", ["x**(1e18*1e308 + 0.5)", "1e308*1e308*x"])
+def test_a_canonical_form_can_be_read_back_where_its_numbers_overflow(text):
+    printed = to_text(canonical(parse(text, VARIABLES)))
+    assert not constant_names(parse(printed, VARIABLES))
+
+
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_sympy_reads_each_function_as_we_do(function):
     tree = parse(f"2/{function}(z)**3", VARIABLES)

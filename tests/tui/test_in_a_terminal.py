@@ -42,8 +42,8 @@ def test_judge_quit_and_resume_with_a_real_model(gguf_file, tmp_path):
 
 @pytest.mark.parametrize("blow", BLOWS)
 def test_a_dropped_connection_keeps_the_verdicts_and_leaves_no_worker(blow, tmp_path):
-    def is_time(_, verdicts):
-        return verdicts >= 2
+    def is_time(moment):
+        return moment.verdicts >= 1
 
     after = kill("data.csv", tmp_path / "work.json", blow, is_time, random.Random(0))
     assert after.verdicts_shown and not after.verdicts_lost and not after.fault

@@ -53,11 +53,13 @@ async def test_a_full_disk_is_shown_and_the_work_is_saved_elsewhere(opened, monk
         await until(pilot, "NOT SAVED: No space left on device", "S saves elsewhere")
         await pilot.press("S", *"work.json", "enter")
         await until(pilot, "work.json exists already")
-        await pilot.press("S", *"other.json", "enter")
+        await pilot.press("ctrl+u", *"other.json", "enter")
         await until(pilot, "saved to other.json")
         assert "NOT SAVED" not in screen(pilot.app)
-        await pilot.press("x")
-        await until(pilot, "Export")
+        await pilot.press("x", "end", "enter")
+        await until(pilot, "Saved data")
+    (exported,) = Path().glob("data*.json")
+    assert json.loads(exported.read_text())["session"] == str(Path("other.json").resolve())
     assert Path("work.json").read_bytes() == last_good
     assert sorted(verdicts_in("other.json").values()) == ["accepted", "rejected"]
 
