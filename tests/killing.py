@@ -56,33 +56,33 @@ class _Onlooker:
         self._terminal, self._random = terminal, random
         self.verdicts, self.counts = {}, {}
         self.listed_at = None
-        self.judging = None  # the row whose new verdict has yet to show
-        self._row = self._pressed_on = None
-        self._pressed_at = 0.0
+        self.unanswered = None  # the verdict of a key whose effect has yet to show
+        self._said = self._row = self._moved_from = None
+        self._moved_at = None
 
     def look(self, seconds):
         if not self._terminal.read(seconds):
             return
-        text, now = self._terminal.text, time.monotonic()
-        if said := _VERDICT.search(text):
+        text, now = self._terminal.settled_text, time.monotonic()
+        if (said := _VERDICT.search(text)) and said[0] != self._said:
             self.verdicts[shape_of(said[2])] = said[1].lower()
+            self._said, self.unanswered = said[0], None
         if tried := _TRIED.search(text):
             self.counts.setdefault(int(tried[1].replace(",", "")), now)
         if row := _CURSOR.search(text):
             self._row, self.listed_at = (shape_of(row[1]), row[2]), self.listed_at or now
 
     def act(self):
-        row, now = self._row, time.monotonic()
-        is_at_an_end = not self.judging and now > self._pressed_at + 0.5
-        if row is None or (row == self._pressed_on and not is_at_an_end):
+        if self._row is None or self.unanswered:
             return
-        if self.judging or not self._pressed_on:
-            key, self.judging = self._random.choice(["j", "j", "k"]), None
-        else:
-            other = {"✓ yes": ["r"], "✗ no": ["a"], None: ["a", "r"]}
-            key, self.judging = self._random.choice(other[row[1]]), row[0]
-        self._pressed_on, self._pressed_at = row, now
-        self._terminal.press(key)
+        (shape, mark), now = self._row, time.monotonic()
+        if self._moved_at is None:
+            self._moved_from, self._moved_at = shape, now
+            self._terminal.press(self._random.choice(["j", "j", "k"]))
+        elif shape != self._moved_from or now > self._moved_at + 0.3:  # at an end of the list
+            other = {"✓ yes": ["rejected"], "✗ no": ["accepted"], None: ["accepted", "rejected"]}
+            self.unanswered, self._moved_at = str(self._random.choice(other[mark])), None
+            self._terminal.press(self.unanswered[0])
 
 
 @dataclass(frozen=True)
@@ -114,19 +114,17 @@ def kill(data, session, blow, is_time, random):
                 onlooker.look(0.01)
         ended = _when_gone([app])
         outlived = _when_gone(workers) - ended
-    shown = {shape: said for shape, said in onlooker.verdicts.items() if " " not in said}
+    shown = {line: said for line, said in onlooker.verdicts.items() if " " not in said}
     fault, kept, tried = _kept(session, must_exist=bool(shown))
     unsaved = [when for count, when in onlooker.counts.items() if count > tried]
-
-    def is_kept(line, verdict):
-        """The last key may have turned a verdict over, too late for the screen."""
-        return any(
-            saved == verdict or _is_shown_as(shape, onlooker.judging or "")
-            for shape, saved in kept
-            if _is_shown_as(shape, line)
-        )
-
-    lost = [f"{verdict} {line}" for line, verdict in shown.items() if not is_kept(line, verdict)]
+    saved = {line: [v for shape, v in kept if _is_shown_as(shape, line)] for line in shown}
+    differing = [line for line in shown if shown[line] not in saved[line]]
+    for line in differing if onlooker.unanswered else ():
+        # A last key, too late for the screen, may have turned one over, or cleared its like.
+        if (None if shown[line] == onlooker.unanswered else onlooker.unanswered) in saved[line]:
+            differing.remove(line)
+            break
+    lost = [f"{line}: shown {shown[line]}, saved {saved[line]}" for line in differing]
     seconds_lost = struck - min([struck, *unsaved])
     return Aftermath(fault, len(shown), lost, seconds_lost, ended - struck, len(workers), outlived)
 
@@ -151,5 +149,5 @@ def _kept(session, must_exist):
     except SrtuiError as error:
         return str(error), [], 0
     verdicts = work.verdicts[work.aim.target]
-    judged = [c for c in work.study.candidates if c.key in verdicts]
-    return "", [(shape_of(c.text), verdicts[c.key]) for c in judged], work.study.tried
+    kept = [(shape_of(c.text), verdicts.get(c.key)) for c in work.study.candidates]
+    return "", kept, work.study.tried

@@ -31,6 +31,12 @@ class Terminal:
     def text(self):
         return "\n".join(self._screen.display)
 
+    @property
+    def settled_text(self):
+        """Without the line under the cursor, which may be half repainted."""
+        lines = enumerate(self._screen.display)
+        return "\n".join(line for y, line in lines if y != self._screen.cursor.y)
+
     def press(self, keys):
         self.process.send(keys)
 
