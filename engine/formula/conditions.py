@@ -49,7 +49,8 @@ def truth(condition: Comparison | Joined, columns: Mapping[str, Floats], rows: i
     if isinstance(condition, Comparison):
         left, right = (evaluate(side, columns, rows) for side in condition.sides)
         is_open = np.isnan(left) | np.isnan(right)
-        return np.where(is_open, 0.5, _COMPARISONS[condition.sign](left, right))
+        with np.errstate(over="ignore"):
+            return np.where(is_open, 0.5, _COMPARISONS[condition.sign](left, right))
     parts = [truth(part, columns, rows) for part in condition.parts]
     if condition.word == "not":
         return 1 - parts[0]
