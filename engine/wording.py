@@ -84,6 +84,8 @@ def noise_in_words(problem: Problem, candidate: Candidate) -> list[str]:
 def ending_in_words(snapshot: Snapshot) -> str:
     if snapshot.has_found_nothing:
         return "nothing was found: no formula explains the target better than a constant"
+    if snapshot.state == "exhausted" and snapshot.unloaded:
+        return "the model is unloaded"
     return _ENDINGS[snapshot.state]
 
 

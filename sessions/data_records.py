@@ -26,6 +26,7 @@ class ColumnRecord(Record):
     first: str | None = None
     blanks: NonNegativeInt = 0
     remarks: tuple[str, ...] = ()
+    has_percent_signs: bool = False
 
 
 class DataRecord(Record):
@@ -53,6 +54,7 @@ def data_record(table: Table, path: Path) -> DataRecord:
             first=column.first,
             blanks=column.blanks,
             remarks=column.remarks,
+            has_percent_signs=column.has_percent_signs,
         )
         for column in table.columns
     ]
@@ -87,6 +89,7 @@ def embedded_table(data: DataRecord) -> Table | None:
             first=c.first,
             blanks=c.blanks,
             remarks=c.remarks,
+            has_percent_signs=c.has_percent_signs,
         )
         for c in data.columns
     )

@@ -12,7 +12,7 @@ from srtui.tui.entry import Entry
 from srtui.tui.errands import run_errand
 from srtui.tui.transcript import transcript_page
 
-_LONGEST_NAME = 44
+_LONGEST_NAME = 41
 
 
 def _lack(desk: Desk) -> str | None:
@@ -43,7 +43,6 @@ def _hint(desk: Desk) -> None:
                 f"For example:  saturates at high {first}{BETWEEN_HINTS} an enzyme's rate",
                 "An empty line takes all hints back.",
             ],
-            words=list(problem.columns),
         )
     )
 
@@ -76,17 +75,22 @@ def _offer(desk: Desk, catalogue: Catalogue, models: list[ModelAtHand]) -> None:
         elif place is not None:
             switch(models[place].spec)
 
-    choices = [*([_row(model)] for model in models), ["Another: type its name, path or URL"]]
-    current = next((at for at, model in enumerate(models) if model.spec == desk.snapshot.model), 0)
+    loaded = desk.snapshot.activities.get("llm", "").rpartition(" on ")[0]
+    in_use = [model.name.rpartition("/")[2] == loaded for model in models]
+    choices = [
+        *([row] for row in map(_row, models, in_use)),
+        ["Another: type its name, path or URL"],
+    ]
+    current = in_use.index(True) if any(in_use) else 0
     question = "Language models on this machine" if models else "No model is on this machine yet."
     desk.ask(Choice(question, choices, "cancel", current), chosen)
 
 
-def _row(model: ModelAtHand) -> str:
+def _row(model: ModelAtHand, is_in_use: bool) -> str:
     """The end of a name tells its size and its quantisation, so the start is cut."""
     name = model.name if len(model.name) <= _LONGEST_NAME else f"…{model.name[1 - _LONGEST_NAME :]}"
     kind = "sees plots" if model.sees else model.kind
-    return f"{name:{_LONGEST_NAME}} {decimal(model.bytes):>9}  {kind}"
+    return f"{name:{_LONGEST_NAME}} {decimal(model.bytes):>9}  {kind:12} {'in use' * is_in_use}"
 
 
 def _unload(desk: Desk) -> None:

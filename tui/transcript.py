@@ -21,7 +21,7 @@ def _parts(said: Transcript, model: str) -> Iterator[RenderableType]:
     yield Text(printable(f"{kind}{speaker}, at temperature {said.temperature:.2g}"), "bold")
     fates = Counter(answer.fate for answer in said.answers).most_common()
     tally = ", ".join(f"{count} {fate}" for fate, count in fates)
-    yield Text(f"{counted(len(said.answers), 'line')}{tally and ': '}{tally}. The prompt is below.")
+    yield Text(f"{counted(len(said.answers), 'line')}{tally and ': '}{tally}")
     if said.answers:
         yield _heading("What it wrote")
         yield _fates(said.answers)

@@ -48,6 +48,7 @@ class Draft:
     remarks: list[str] = field(default_factory=list)
     doubt: str | None = None  # why its dates cannot be read
     is_time_of_day: bool = False  # of the dates before it
+    has_percent_signs: bool = False
 
     def keep(self, rows: Mask) -> None:
         self.cells, self.values = self.cells.filter(rows), self.values[rows]
@@ -97,6 +98,7 @@ def interpret(
     values = _side_by_side(_floats, list(map(numerals.Numerals.numbers, written, marks)))
     for draft, own, mark, numbers in zip(numeric, written, marks, values, strict=True):
         draft.values, draft.unit = numbers, draft.unit or own.unit
+        draft.has_percent_signs = own.unit == "%"
         if (errors := own.uncertainties(mark)) is not None:
             draft.errors = _floats(errors)
         if own.digits is not draft.cells and draft.cells.str.contains(numerals.STARRED).any():
@@ -188,7 +190,8 @@ def finished(
             draft.remarks = [draft.doubt] if draft.doubt else []
             if draft.doubt:
                 notes["doubt"].append(f"Column '{draft.name}' is not used: {draft.doubt}.")
-        columns.append(replace(column, remarks=tuple(draft.remarks)))
+        remarks, has_signs = tuple(draft.remarks), draft.has_percent_signs
+        columns.append(replace(column, remarks=remarks, has_percent_signs=has_signs))
     texts = [
         f"'{d.name}'" for d, k in zip(drafts, kinds, strict=True) if k == "text" and not d.doubt
     ]

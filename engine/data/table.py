@@ -27,6 +27,7 @@ class Column:
     first: str | None = None  # the first row's cell, in a column of text
     blanks: int = 0  # and how many of its cells are missing
     remarks: tuple[str, ...] = ()  # on how it was read
+    has_percent_signs: bool = False  # in its cells, which a spreadsheet takes for hundredths
 
     @property
     def has_values(self) -> bool:

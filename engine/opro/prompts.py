@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from srtui.engine.candidate import Candidate
+from srtui.engine.data.naming import split_unit
 from srtui.engine.data.table import Column
 from srtui.engine.formula.printing import to_text
 from srtui.engine.opro.tuning import Tuning
@@ -146,11 +147,9 @@ def _plain(text: str) -> str:
 
 
 def _described(column: Column, symbol: str | None = None) -> str:
-    about = column.name if column.unit in (None, "") or column.unit in column.name else None
-    about = about or f"{column.name} in {column.unit}"
-    about = _plain(re.sub(r"[()<>]", " ", about))[:60]
-    symbol = symbol or column.symbol
-    return symbol if about == symbol else f"{symbol} ({about})"
+    symbol, label = symbol or column.symbol, split_unit(column.name)[0]
+    about = [label] * (label != symbol) + [f"in {column.full_unit}"] * bool(column.unit)
+    return f"{symbol} ({_plain(re.sub(r'[()<>]', ' ', ' '.join(about)))[:60]})" if about else symbol
 
 
 def _points(problem: Problem, extent: Extent) -> list[str]:

@@ -96,6 +96,8 @@ def spreadsheet_formula(result: Result) -> str:
             clock = symbols.get(timeline.clock_column or "")
             moment = cells[column.symbol] + (f"+{cells[clock]}" if clock else "")
             spelled[column.symbol] = _counted(moment, timeline)
+        elif column.has_percent_signs:
+            spelled[column.symbol] = f"({cells[column.symbol]}*100)"
     return f"={printing.to_code(result.candidate.formula, printing.SPREADSHEET, spelled)}\n"
 
 

@@ -130,7 +130,7 @@ def test_a_hint_is_in_every_prompt_and_first_asks_for_a_known_law():
 
 def test_a_recalled_law_may_name_its_constants_and_shorten_its_inputs():
     sampler = one_round(NAMED, ScriptedSampler(["A*e^(-r/tau) + 0.37", "2*pi*k"]))
-    assert "r (orbit radius AU)" in sampler.prompt.reply_start
+    assert "r (orbit radius in AU)" in sampler.prompt.reply_start
     assert to_text(sampler.proposed[0], placeholder="c") == "c*exp(c*orbit_radius) + c"
 
 

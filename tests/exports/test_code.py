@@ -3,15 +3,19 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import ironcalc
 import numpy as np
 import pytest
 
+from srtui.engine.aim import Aim
+from srtui.engine.data.reader import parse_table
 from srtui.engine.formula.operators import FUNCTIONS, OPERATORS
 from srtui.engine.prediction import used_inputs
+from srtui.sessions.data_records import data_record, embedded_table
 from srtui.sessions.exports.exporter import export, remark_on
-from tests.exports.fits import HOSTILE, named, stated
+from tests.exports.fits import HOSTILE, named, snapshot_of, stated
 
 INPUTS = {"x": [0.11, 0.37, 0.83], "z": [1.7, 0.6, 2.9]}
 VALUES = {"a": 0.12345678901234566, "b": -2.0}
@@ -119,6 +123,15 @@ def test_sympy_keeps_a_ratio_exact():
     module = {}
     exec(export(*stated("x**(3/2)", INPUTS), "sympy"), module)
     assert str(module["formula"]) == "x**(3/2)"
+
+
+@pytest.mark.parametrize(("head", "sign", "cell"), [("x", "%", "(A2*100)"), ("x (%)", "", "A2")])
+def test_a_spreadsheet_takes_a_cell_with_a_percent_sign_for_hundredths(head, sign, cell):
+    table = parse_table(f"{head},y\n5{sign},1\n7{sign},2\n9{sign},4\n".encode(), "data.csv")
+    table = embedded_table(data_record(table, Path("data.csv")))
+    candidate = stated("x**2", {"x": [5, 7, 9]})[1]
+    snapshot = snapshot_of(table, Aim("y", (head,)), [candidate])
+    assert export(snapshot, candidate, "spreadsheet") == f"=POWER({cell},2)\n"
 
 
 def test_a_spreadsheet_names_the_cells_of_the_data_file():
