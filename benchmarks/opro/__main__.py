@@ -25,6 +25,7 @@ def _options():
     parser.add_argument("--model", default=SMALL_GPU_MODEL)
     parser.add_argument("--vision-model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--arms", nargs="*", choices=list(ARMS), default=list(ARMS))
+    parser.add_argument("--laws", nargs="+", help="only these, by name")
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(5)))
     parser.add_argument("--iterations", type=int, default=50)
     parser.add_argument("--lab-iterations", type=int, default=10)
@@ -48,7 +49,9 @@ def _settings(name, options):
 def main():
     options = _options()
     suites = {
-        name: read_suite(path) for name in ("icsr", "lab") if (path := getattr(options, name))
+        name: [law for law in read_suite(path) if law.name in (options.laws or [law.name])]
+        for name in ("icsr", "lab")
+        if (path := getattr(options, name))
     }
     logged = map(json.loads, options.log.read_text().splitlines() if options.log.exists() else [])
     results = {

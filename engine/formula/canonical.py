@@ -108,7 +108,7 @@ class _Builder:
         else:
             scale = abs(term.coefficient)
             if max(scale.numerator, scale.denominator) > 1000:
-                above.append(Number(float(min(scale, sys.float_info.max))))
+                above.append(Number(float(min(scale, Fraction(sys.float_info.max)))))
             else:
                 above.extend([Number(float(scale.numerator))] * (scale.numerator != 1))
                 below.extend([Number(float(scale.denominator))] * (scale.denominator != 1))

@@ -61,7 +61,7 @@ def test_a_seed_prompt_ignores_the_best_and_varies_its_examples():
 def test_verdicts_names_and_units_reach_the_prompt():
     liked, disliked = (candidate_of(NAMED, f"c*{f}(orbit_radius)") for f in ("sqrt", "sin"))
     text = one_round(NAMED, rounds=4, accepted=(liked,), rejected=(disliked,)).prompt.instruction
-    assert "P (P days) from orbit_radius (orbit radius AU)" in text and "1, 1e-30" in text
+    assert "P (in days) from orbit_radius (orbit radius in AU)" in text and "1, 1e-30" in text
     assert "Build on them:\nP = c*sqrt(orbit_radius)" in text
     assert "Avoid their like:\nP = c*sin(orbit_radius)" in text
 

@@ -99,10 +99,10 @@ def test_it_computes_our_values(run, text, tmp_path):
 def test_names_that_the_language_has_taken(run, tmp_path):
     variables = ["np", "special", "float", "int", "pow", "fabs", "M_PI", "NAN", "N", "I", "x_np"]
     variables += ["θ", "theta", "温度", "圧力", "linux", "formula", "sympy", "predict", "y1"]
-    constants = ["lambda", "None", "double", "E", "gamma", "_", "__debug__", "sign", "Float", "k½"]
+    constants = ["lambda", "None", "double", "E", "gamma", "_", "__debug__", "sign", "Float", "kₘ"]
     inputs = {name: np.array([0.2, 0.5, 0.9]) + place for place, name in enumerate(variables)}
     terms = [f"{place + 2}*{name}" for place, name in enumerate(variables + constants)]
-    values = {name.replace("½", "1⁄2"): 1 / (place + 3) for place, name in enumerate(constants)}
+    values = {name.replace("ₘ", "m"): 1 / (place + 3) for place, name in enumerate(constants)}
     text = " + ".join(terms) + " + erf(np)**abs(pow) + cbrt(I)*pi"
     check(run, stated(text, inputs, values), tmp_path)
 
