@@ -1,5 +1,6 @@
 """Judge candidates in the real app, end it at a given moment, and see what its file has kept."""
 
+import math
 import os
 import re
 import signal
@@ -49,48 +50,61 @@ def shape_of(text):
 
 
 class _Onlooker:
-    """Presses keys as fast as the screen answers, and notes what the screen has said."""
+    """Moves and judges in turn, as fast as the screen answers, and notes what it has said."""
 
     def __init__(self, terminal, random):
         self._terminal, self._random = terminal, random
         self.verdicts, self.counts = {}, {}
-        self._text, self._acted_on, self._acted_at = "", None, None
+        self.listed_at = None
+        self.unanswered = None  # the verdict of a key whose effect has yet to show
+        self._said = self._row = self._moved_from = None
+        self._moved_at = None
 
     def look(self, seconds):
         if not self._terminal.read(seconds):
             return
-        self._text = text = self._terminal.text
-        if said := _VERDICT.search(text):
+        text, now = self._terminal.settled_text, time.monotonic()
+        if (said := _VERDICT.search(text)) and said[0] != self._said:
             self.verdicts[shape_of(said[2])] = said[1].lower()
+            self._said, self.unanswered = said[0], None
         if tried := _TRIED.search(text):
-            self.counts.setdefault(int(tried[1].replace(",", "")), time.monotonic())
+            self.counts.setdefault(int(tried[1].replace(",", "")), now)
+        if row := _CURSOR.search(text):
+            self._row, self.listed_at = (shape_of(row[1]), row[2]), self.listed_at or now
 
     def act(self):
-        """Judge the row under the cursor or, if it has a verdict, move on."""
-        if not (row := _CURSOR.search(self._text)):
+        if self._row is None or self.unanswered:
             return
-        now, state = time.monotonic(), (shape_of(row[1]), row[2])
-        if self._acted_at is None:  # so that the cursor stops following the answer
-            keys, state = "jk", None
-        elif row[2] and (state != self._acted_on or now > self._acted_at + 1):  # the list may grow
-            keys = "j"
-        elif state != self._acted_on and (self._acted_on or now > self._acted_at + 0.2):
-            keys = self._random.choice(["a", "r"])
-        else:
-            return
-        self._acted_on, self._acted_at = state, now
-        self._terminal.press(keys)
+        (shape, mark), now = self._row, time.monotonic()
+        if self._moved_at is None:
+            self._moved_from, self._moved_at = shape, now
+            self._terminal.press(self._random.choice(["j", "j", "k"]))
+        elif shape != self._moved_from or now > self._moved_at + 0.3:  # at an end of the list
+            other = {"✓ yes": ["rejected"], "✗ no": ["accepted"], None: ["accepted", "rejected"]}
+            self.unanswered, self._moved_at = str(self._random.choice(other[mark])), None
+            self._terminal.press(self.unanswered[0])
+
+
+@dataclass(frozen=True)
+class Moment:
+    since_launch: float
+    since_listed: float  # negative until the list has a row
+    verdicts: int
 
 
 def kill(data, session, blow, is_time, random):
-    """`is_time` is asked again and again, with the seconds gone and the verdicts shown."""
+    """`is_time` is asked again and again, with the `Moment`."""
     options = "--sources", "search", "--jobs", 1, "--time", 1e6, "--session", session
     with Terminal(data, *options, columns=120, lines=30) as terminal:
         began, onlooker = time.monotonic(), _Onlooker(terminal, random)
         app = psutil.Process(terminal.process.pid)
-        while not is_time(time.monotonic() - began, len(onlooker.verdicts)):
-            assert time.monotonic() < began + PATIENCE, terminal.text
+        while True:
             onlooker.look(0.01)
+            now = time.monotonic()
+            listed_at = onlooker.listed_at or math.inf
+            if is_time(Moment(now - began, now - listed_at, len(onlooker.verdicts))):
+                break
+            assert now < began + PATIENCE, terminal.text
             onlooker.act()
         workers = app.children(recursive=True)
         BLOWS[blow](terminal)
@@ -100,14 +114,17 @@ def kill(data, session, blow, is_time, random):
                 onlooker.look(0.01)
         ended = _when_gone([app])
         outlived = _when_gone(workers) - ended
-    shown = {shape: said for shape, said in onlooker.verdicts.items() if " " not in said}
+    shown = {line: said for line, said in onlooker.verdicts.items() if " " not in said}
     fault, kept, tried = _kept(session, must_exist=bool(shown))
     unsaved = [when for count, when in onlooker.counts.items() if count > tried]
-    lost = [
-        f"{verdict} {shape}"
-        for shape, verdict in shown.items()
-        if not any(v == verdict and _is_shown_as(s, shape) for s, v in kept)
-    ]
+    saved = {line: [v for shape, v in kept if _is_shown_as(shape, line)] for line in shown}
+    differing = [line for line in shown if shown[line] not in saved[line]]
+    for line in differing if onlooker.unanswered else ():
+        # A last key, too late for the screen, may have turned one over, or cleared its like.
+        if (None if shown[line] == onlooker.unanswered else onlooker.unanswered) in saved[line]:
+            differing.remove(line)
+            break
+    lost = [f"{line}: shown {shown[line]}, saved {saved[line]}" for line in differing]
     seconds_lost = struck - min([struck, *unsaved])
     return Aftermath(fault, len(shown), lost, seconds_lost, ended - struck, len(workers), outlived)
 
@@ -132,5 +149,5 @@ def _kept(session, must_exist):
     except SrtuiError as error:
         return str(error), [], 0
     verdicts = work.verdicts[work.aim.target]
-    judged = [c for c in work.study.candidates if c.key in verdicts]
-    return "", [(shape_of(c.text), verdicts[c.key]) for c in judged], work.study.tried
+    kept = [(shape_of(c.text), verdicts.get(c.key)) for c in work.study.candidates]
+    return "", kept, work.study.tried
