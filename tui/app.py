@@ -37,6 +37,7 @@ from srtui.tui.plots import Plots
 from srtui.tui.status import Banner, Heading, Status
 from srtui.tui.suggestions import Suggestions
 
+_STOPPED = "Stopped: "
 _IN_FOOTER = {"a": "accept", "r": "reject", "u": "undo", "n": "formula", "v": "view"}
 
 
@@ -173,9 +174,9 @@ class SrtuiApp(AdaptedApp):
             self.screen_stack[0].refresh_bindings()
             if snapshot.has_ended:
                 onward = " Press space to go on." if snapshot.can_go_on else ""
-                self.messages.remark(f"Stopped: {ending_in_words(snapshot)}.{onward}")
-            elif before.has_ended:
-                self.messages.remark("")
+                self.messages.remark(f"{_STOPPED}{ending_in_words(snapshot)}.{onward}")
+            else:  # the key that set it going again may have said why
+                self.messages.retract(_STOPPED)
         self._heading.show(snapshot)
         self._status.show(snapshot)
         self.candidates.show(snapshot)

@@ -38,6 +38,10 @@ class Messages(Static):
     def remark_if_quiet(self, text: str) -> None:
         self.remark(self._remark or text)
 
+    def retract(self, beginning: str) -> None:
+        if self._remark.startswith(beginning):
+            self.remark("")
+
     def dismiss_notice(self) -> None:
         if self._notice:
             self.notice()

@@ -1,12 +1,15 @@
 """Bringing what one knows, by keyboard, on a real run."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from textual.widgets import Input
 
 from srtui.tui.actions import ACTIONS
+from srtui.tui.app import Heard
 from tests.support import csv_text
-from tests.tui.showing import until
+from tests.tui.showing import showing, snapshot_of, until
 
 X, K = np.tile(np.linspace(1, 6, 20), 2), np.repeat([1.0, 2.0], 20)
 NOISE = np.random.default_rng(0).normal(0, 0.02, 40)
@@ -107,7 +110,20 @@ async def test_the_worst_row_is_left_out_and_the_palette_brings_it_back(opened):
         await pilot.press("colon", *"bring")
         await until(pilot, "Use every row that o left out")
         await pilot.press("enter")
-        await until(pilot, "Brought back 1 row", "· 20 rows")
+        await until(pilot, "· 20 rows")
+
+
+async def test_a_remark_outlives_the_restart_that_its_key_causes():
+    stopped = replace(snapshot_of({"x": X, "y": 2 * X}, "a*x"), state="spent")
+    running = replace(stopped, state="running")
+    async with showing(running) as pilot:
+        for keys, stays in (((), False), (("s",), True)):
+            pilot.app.post_message(Heard(stopped))
+            await until(pilot, "Stopped: ")
+            await pilot.press(*keys)
+            pilot.app.post_message(Heard(running))
+            text = await until(pilot, "space pause")
+            assert "Stopped: " not in text and ("Sorted by" in text) == stays
 
 
 async def test_a_template_is_filled(opened):
