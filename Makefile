@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --constraint constraints.txt
 .PHONY: run test lint
 
 run: .venv/for-running
-	$(BIN)/srtui examples/cooling.csv
+	$(BIN)/srtui demo
 
 test: lint
 	$(BIN)/pytest

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from srtui.botfip_commands import botfip
 from srtui.doctor_command import doctor
 from srtui.engine.data.reading import GUESSED
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
+from srtui.examples import EXAMPLES, example_path
 from srtui.export_commands import export, predict
 from srtui.model_flags import MODEL_OPTIONS, tuning_in
 from srtui.reading_commands import COMMANDS, READING_OPTIONS, reading_from
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from srtui.options import Options
 
 _SOURCES = ("llm", "botfip", "search")
+_SECONDS_OF_A_PIPED_DEMO = 10
 
 
 class _Commands(click.Group):
@@ -33,6 +36,13 @@ class _Commands(click.Group):
         if args and args[0] not in (*self.commands, "--help", "-h", "--version"):
             args = ["app", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """A file may stand in place of a command. Bash shows its own files or our words, not both."""
+        if commands := super().shell_complete(ctx, incomplete):
+            files = sorted(file.name for file in Path().glob(f"{incomplete or '[!.]'}*"))
+            return commands + [CompletionItem(name) for name in files if name.isprintable()]
+        return [CompletionItem(incomplete, type="file")]
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -101,8 +111,8 @@ def _finite(_: click.Context, __: click.Parameter, number: Any) -> Any:
 
 
 _FILE = click.Path(path_type=Path, readable=False)
+_DATA_OR_SESSION = click.argument("file", metavar="DATA|SESSION.json", type=_FILE)
 _RUN_OPTIONS = (
-    click.argument("file", metavar="DATA|SESSION.json", type=_FILE),
     click.option(
         "--target", metavar="COL", help="Column to explain. Default: the last of numbers."
     ),
@@ -197,6 +207,7 @@ def main() -> None:
     """Find the formula behind your data.
 
     \b
+    srtui demo           opens the app on an example
     srtui data.csv       opens the app on a table, and takes the options of `fit`
     srtui session.json   goes on where a session stopped
     """
@@ -206,12 +217,15 @@ main.add_command(botfip)
 
 
 @main.command(hidden=True)
+@_DATA_OR_SESSION
 @_with_run_options
 def app(**given: Any) -> None:
     """Open the app or, with no terminal, act as `fit`."""
-    is_piped = str(given["file"]) in ("-", "/dev/stdin")
-    has_keys = _has_terminal() if is_piped else sys.stdin.isatty()
-    if has_keys and sys.stdout.isatty() and sys.stderr.isatty():
+    _open(given)
+
+
+def _open(given: dict[str, Any]) -> None:
+    if _can_show_the_app(given["file"]):
         gc.disable()  # until the app is up, since collecting slows imports by a fifth
         from srtui.app_command import run_app
 
@@ -222,6 +236,11 @@ def app(**given: Any) -> None:
         run_fit(_options(given))
 
 
+def _can_show_the_app(file: Path) -> bool:
+    has_keys = _has_terminal() if str(file) in ("-", "/dev/stdin") else sys.stdin.isatty()
+    return has_keys and sys.stdout.isatty() and sys.stderr.isatty()
+
+
 def _has_terminal() -> bool:
     with suppress(OSError), Path("/dev/tty").open("rb"):
         return True
@@ -229,6 +248,7 @@ def _has_terminal() -> bool:
 
 
 @main.command()
+@_DATA_OR_SESSION
 @_with_run_options
 def fit(**given: Any) -> None:
     """Search without the app, for 60 s by default.
@@ -238,6 +258,23 @@ def fit(**given: Any) -> None:
     from srtui.fit_command import run_fit
 
     run_fit(_options(given))
+
+
+@main.command(
+    help="Open the app on a bundled example, by default the first.\n\n\b\n"
+    + "\n".join(f"{name:10}{about}" for name, about in EXAMPLES.items())
+)
+@click.argument("example", type=click.Choice(list(EXAMPLES)), default=next(iter(EXAMPLES)))
+@click.option("--csv", "as_csv", is_flag=True, help="Only print its table.")
+@_with_run_options
+def demo(example: str, as_csv: bool, **given: Any) -> None:
+    file = given["file"] = example_path(example)
+    if as_csv:
+        click.echo(file.read_bytes(), nl=False)
+        return
+    if not _can_show_the_app(file) and given["time"] is given["iterations"] is None:
+        given["time"] = _SECONDS_OF_A_PIPED_DEMO
+    _open(given)
 
 
 for command in (*COMMANDS, doctor, export, predict):
