@@ -31,6 +31,11 @@ class Terminal:
     def text(self):
         return "\n".join(self._screen.display)
 
+    @property
+    def cells(self):
+        """By line and then column, each with its character and colours."""
+        return self._screen.buffer
+
     def press(self, keys):
         self.process.send(keys)
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import huggingface_hub as hub
 from huggingface_hub import errors
 from tqdm import tqdm
@@ -46,6 +47,9 @@ def fetch(name: str, host: Host, always_ask: bool = False) -> Path:
         raise SrtuiError(f"{name} is gated; {advice}") from error
     except errors.RepositoryNotFoundError as error:
         raise SrtuiError(f"{name} is not a folder, nor a model at huggingface.co") from error
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, errors.OfflineModeIsEnabled) as error:
+        cause = f"{name} is not on this machine, and huggingface.co cannot be reached"
+        raise SrtuiError(f"{cause}. srtui works without it.") from error
     except SrtuiError:
         raise
     except Exception as error:

@@ -38,7 +38,7 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        """A file may stand in place of a command. Bash shows its own files or our words, not both."""
+        """A file may stand for a command. Bash offers its own files or our words, never both."""
         if commands := super().shell_complete(ctx, incomplete):
             files = sorted(file.name for file in Path().glob(f"{incomplete or '[!.]'}*"))
             return commands + [CompletionItem(name) for name in files if name.isprintable()]
