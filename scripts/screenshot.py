@@ -49,7 +49,9 @@ def _draw(pen: ImageDraw.ImageDraw, x: int, y: int, cell: Char) -> None:
     if 0 <= (bits := ord(cell.data[0]) - _BRAILLE) < 256:  # the font has no braille
         for bit, (across, down) in enumerate(_DOTS):
             if bits >> bit & 1:
-                pen.circle((x + (across + 0.5) * WIDTH / 2, y + (down + 0.5) * HEIGHT / 4), 1.5, ink)
+                pen.circle(
+                    (x + (across + 0.5) * WIDTH / 2, y + (down + 0.5) * HEIGHT / 4), 1.5, ink
+                )
     else:
         pen.text((x, y), cell.data, ink, _font(cell.bold))
 
@@ -59,7 +61,9 @@ def picture_of(terminal: Terminal) -> Image.Image:
     pen = ImageDraw.Draw(picture)
     for line in range(LINES):
         for column in range(COLUMNS):
-            _draw(pen, MARGIN + column * WIDTH, MARGIN + line * HEIGHT, terminal.cells[line][column])
+            _draw(
+                pen, MARGIN + column * WIDTH, MARGIN + line * HEIGHT, terminal.cells[line][column]
+            )
     return picture
 
 

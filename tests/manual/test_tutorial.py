@@ -7,14 +7,14 @@ from tests.terminal import Terminal
 TYPED = {"enter": "\r", "escape": "\x1b"}
 # The first cell of each row of the tutorial's tables, and what then shows.
 STEPS = [
-    ("`j`", "2 of"),
-    ("`g`", "1 of"),
+    ("`j`", "─ 2 of"),
+    ("`g`", "─ 1 of"),
     ("`enter`", "esc close"),
-    ("`escape`", "a accept"),
+    ("`escape`", "size source verdict"),
     ("`v`", "against size"),
     ("`V`", "residual against t"),
     ("`r`", "Rejected"),
-    ("`u`", "Undid"),
+    ("`u`", "Cleared the verdict"),
     ("`n`", "esc cancel"),
     ("`room + excess*exp(-t/tau)` `enter`", "tau = "),
     ("`a`", "Accepted"),
