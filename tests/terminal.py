@@ -36,6 +36,12 @@ class Terminal:
         """By line and then column, each with its character and colours."""
         return self._screen.buffer
 
+    @property
+    def settled_text(self):
+        """Without the line under the cursor, which may be half repainted."""
+        lines = enumerate(self._screen.display)
+        return "\n".join(line for y, line in lines if y != self._screen.cursor.y)
+
     def press(self, keys):
         self.process.send(keys)
 

@@ -66,7 +66,8 @@ def test_every_command_and_option_is_on_the_command_lines_page_or_one_that_it_li
     page = DOCS / "command-line.md"
     linked = {DOCS / link.partition("#")[0] for link in links(page) if not link.startswith("#")}
     documented = set().union(*map(flags_in, {page, *linked}))
-    assert {option.opts[0] for option in options_of(main)} - documented == set()
+    spellings = [{*option.opts, *option.secondary_opts} for option in options_of(main)]
+    assert sorted(min(flags) for flags in spellings if not flags & documented) == []
     shown = set(re.findall(r"^srtui (\w+)", blocks(page, "sh")[0], re.MULTILINE))
     assert {name for name, command in main.commands.items() if not command.hidden} <= shown
 

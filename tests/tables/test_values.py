@@ -31,6 +31,8 @@ def plain(column):
         ([-30, 12, -999, 8, 20, -99.9, 3], [-999]),
         ([1012, 9999, 1009, 9999, 1015], [9999]),
         ([0.1, 0.2, 9.9e37, 0.4, 0.3], [9.9e37]),
+        ([-200, -200, -200, *range(5, 20)], [-200]),
+        ([*range(-200, 1200, 100)] * 3, []),
         ([-120, -99, -80, -60, -40], []),
         ([-99, -80, -60, -40, -20], []),
         ([1, 10, 100, 500, 999], []),
@@ -116,6 +118,7 @@ def test_dates_that_could_be_either_way_are_never_guessed():
     [
         ("x;y\n1;1,234\n2;2,345\n", {"decimal": "point"}, {"x": [1, 2], "y": [1234, 2345]}),
         ("x;y\n1;1,234\n2;2,345\n", {"decimal": "comma"}, {"x": [1, 2], "y": [1.234, 2.345]}),
+        ("y\n1,25\n2,5\n", {"decimal": "comma"}, {"y": [1.25, 2.5]}),
         ("x:y\n1:2\n3:4\n", {"separator": ":"}, {"x": [1, 3], "y": [2, 4]}),
         ("x,y\n1,2\nC 9,9\n3,4\n", {"comment": "C"}, {"x": [1, 3], "y": [2, 4]}),
         ("x,y\n1,2\n3,4\n\nu,v\n5,6\n7,8\n", {"lines": (5, None)}, {"u": [5, 7], "v": [6, 8]}),
@@ -133,6 +136,11 @@ def test_dates_that_could_be_either_way_are_never_guessed():
 )
 def test_a_flag_overrides_each_guess(text, flags, expected):
     assert {column.name: plain(column) for column in read(text, **flags).numeric} == expected
+
+
+def test_a_kind_that_no_cell_has_is_refused():
+    with pytest.raises(SrtuiError, match="no cell of 'x' can be read as its --kind, date"):
+        read("x,y\n1.5,2\n3.5,4\n", kind=(("x", "date"),))
 
 
 def test_a_stated_row_of_units_and_encoding():
