@@ -16,7 +16,7 @@ STEPS = [
     ("`r`", "Rejected"),
     ("`u`", "Cleared the verdict"),
     ("`n`", "esc cancel"),
-    ("`room + excess*exp(-t/tau)` `enter`", "tau = "),
+    ("`room + excess*exp(-t/tau)` `enter`", "exp(-t/18."),
     ("`a`", "Accepted"),
     ("`x`", "Figure, as PNG"),
     ("`enter`", "s save to a file"),
