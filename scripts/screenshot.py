@@ -12,7 +12,7 @@ from pyte.screens import Char
 from tests.terminal import Terminal
 
 PICTURE = Path(__file__).parents[1] / "docs" / "screenshot.png"
-COLUMNS, LINES = 132, 36
+COLUMNS, LINES = 156, 36
 WIDTH, HEIGHT, MARGIN, FONT_SIZE = 12, 24, 16, 20  # pixels
 PAPER, INK = "#15181e", "#d8dee9"
 COLOURS = {
@@ -77,6 +77,9 @@ def main() -> None:
             while terminal.read(1):
                 pass
             picture_of(terminal).quantize(128).save(PICTURE, optimize=True)
+            terminal.press("q")
+            terminal.wait_for("Resume with")
+            terminal.process.wait()
 
 
 if __name__ == "__main__":
