@@ -32,6 +32,11 @@ class Terminal:
         return "\n".join(self._screen.display)
 
     @property
+    def cells(self):
+        """By line and then column, each with its character and colours."""
+        return self._screen.buffer
+
+    @property
     def settled_text(self):
         """Without the line under the cursor, which may be half repainted."""
         lines = enumerate(self._screen.display)
