@@ -1,6 +1,5 @@
 """`srtui botfip`: make a data set, train a model on it, and run the paper's experiments."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import click
 
 from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.text import counted, printable
+from srtui.flags import PATH, Decorator
 
-_PATH = click.Path(path_type=Path, readable=False)
 _CHANGES = click.option(
     "--set",
     "changes",
@@ -22,7 +21,7 @@ _JOBS = click.option(
 )
 
 
-def _minutes(purpose: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _minutes(purpose: str) -> Decorator:
     def checked(_context: object, _option: object, minutes: float | None) -> float | None:
         if minutes is not None and not 0 < minutes < 1e9:  # a range would let NaN through
             raise click.BadParameter("it must be a positive number")
@@ -45,7 +44,7 @@ def botfip() -> None:
 
 
 @botfip.command()
-@click.argument("folder", type=_PATH)
+@click.argument("folder", type=PATH)
 @click.option(
     "--preset", default="shipped", help="shipped (the default), paper, or a YAML file like them."
 )
@@ -65,9 +64,9 @@ def generate(
 
 
 @botfip.command()
-@click.argument("data", type=_PATH)
-@click.argument("folder", type=_PATH)
-@click.option("--fine-tune", metavar="CHECKPOINT", type=_PATH, help="Start here, encoder frozen.")
+@click.argument("data", type=PATH)
+@click.argument("folder", type=PATH)
+@click.option("--fine-tune", metavar="CHECKPOINT", type=PATH, help="Start here, encoder frozen.")
 @click.option("--nodes", metavar="N", type=int, help="The node count to fine-tune on.")
 @click.option("--until", metavar="STEP", type=click.IntRange(min=1), help="Pause at this step.")
 @_minutes("Fit the schedule to this much training, in place of its steps.")
@@ -98,8 +97,8 @@ def train(
 
 
 @botfip.command("eval")
-@click.argument("data", type=_PATH)
-@click.argument("checkpoints", metavar="[CHECKPOINT]...", type=_PATH, nargs=-1)
+@click.argument("data", type=PATH)
+@click.argument("checkpoints", metavar="[CHECKPOINT]...", type=PATH, nargs=-1)
 @click.option(
     "--functions",
     metavar="N",

@@ -4,7 +4,6 @@ import csv
 import gc
 import math
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -20,8 +19,9 @@ from srtui.engine.errors import SrtuiError
 from srtui.engine.text import printable
 from srtui.examples import EXAMPLES, example_path
 from srtui.export_commands import export, predict
+from srtui.flags import PATH, together
 from srtui.model_flags import MODEL_OPTIONS, tuning_in
-from srtui.reading_commands import COMMANDS, READING_OPTIONS, reading_from
+from srtui.reading_commands import inspect, reading_from, with_reading_options
 
 if TYPE_CHECKING:
     from srtui.options import Options
@@ -110,9 +110,8 @@ def _finite(_: click.Context, __: click.Parameter, number: Any) -> Any:
     return number
 
 
-_FILE = click.Path(path_type=Path, readable=False)
-_DATA_OR_SESSION = click.argument("file", metavar="DATA|SESSION.json", type=_FILE)
-_RUN_OPTIONS = (
+_DATA_OR_SESSION = click.argument("file", metavar="DATA|SESSION.json", type=PATH)
+_with_run_options = together(
     click.option(
         "--target", metavar="COL", help="Column to explain. Default: the last of numbers."
     ),
@@ -144,7 +143,7 @@ _RUN_OPTIONS = (
     click.option(
         "--sources", metavar="A,B", callback=_sources, help="Of llm, botfip, search. Default: all."
     ),
-    click.option("--botfip", metavar="PATH", type=_FILE, help="Your own Botfip checkpoint."),
+    click.option("--botfip", metavar="PATH", type=PATH, help="Your own Botfip checkpoint."),
     click.option("--formula", metavar="F", help="Fit this too; with --time 0, only this."),
     click.option("--start", metavar="a=1,b=2", callback=_starts, help="Starts for its constants."),
     click.option(
@@ -161,7 +160,7 @@ _RUN_OPTIONS = (
         "--jobs", metavar="N", type=click.IntRange(min=1), help="CPUs. Default: all, up to 8."
     ),
     click.option("--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), help="Default: 0."),
-    click.option("--session", metavar="PATH", type=_FILE, help="Save here, or resume from here."),
+    click.option("--session", metavar="PATH", type=PATH, help="Save here, or resume from here."),
     click.option("--take-over", is_flag=True, help="Have the session's writer save and end."),
     click.option("--refit", is_flag=True, help="Refit the session on its data as it is now."),
     click.option("--json", is_flag=True, help="Print the full report as JSON."),
@@ -169,14 +168,8 @@ _RUN_OPTIONS = (
     click.option(
         "--ascii/--no-ascii", default=None, help="Draw the app in ASCII. Default: by the terminal."
     ),
-    *READING_OPTIONS,
+    with_reading_options,
 )
-
-
-def _with_run_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
 
 
 def _options(given: dict[str, Any]) -> "Options":
@@ -277,7 +270,7 @@ def demo(example: str, as_csv: bool, **given: Any) -> None:
     _open(given)
 
 
-for command in (*COMMANDS, doctor, export, predict):
+for command in (inspect, doctor, export, predict):
     main.add_command(command)
 
 

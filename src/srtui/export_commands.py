@@ -1,7 +1,6 @@
 """`srtui export` and `srtui predict`. They import their work when they run, as all commands do."""
 
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import click
 
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import counted, printable
+from srtui.flags import PATH, together
 from srtui.reading_commands import reading_from, with_reading_options
 from srtui.sessions.exports.files import AlreadyThere, as_bytes, save
 from srtui.sessions.exports.formats import FORMATS, format_of
@@ -19,37 +19,30 @@ if TYPE_CHECKING:
     from srtui.engine.candidate import Candidate
     from srtui.engine.run.events import Snapshot
 
-_FILE = click.Path(path_type=Path, readable=False)
-
-
-def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = (
-        click.option(
-            "--output",
-            "-o",
-            metavar="PATH",
-            type=_FILE,
-            callback=lambda _, __, path: None if str(path) == "-" else path,
-            help="Write to this file. Default: standard output.",
-        ),
-        click.option(
-            "--candidate",
-            "rank",
-            metavar="N",
-            type=click.IntRange(min=1),
-            help="Its place in the list, from 1. Default: the answer.",
-        ),
-        click.option("--force", is_flag=True, help="Replace the file if it exists."),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+_with_shared_options = together(
+    click.option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        type=PATH,
+        callback=lambda _, __, path: None if str(path) == "-" else path,
+        help="Write to this file. Default: standard output.",
+    ),
+    click.option(
+        "--candidate",
+        "rank",
+        metavar="N",
+        type=click.IntRange(min=1),
+        help="Its place in the list, from 1. Default: the answer.",
+    ),
+    click.option("--force", is_flag=True, help="Replace the file if it exists."),
+)
 
 
 @click.command(
     epilog="\b\nFormats:\n" + "\n".join(f"  {name:13}{f.title}" for name, f in FORMATS.items())
 )
-@click.argument("session", type=_FILE)
+@click.argument("session", type=PATH)
 @click.option(
     "--to",
     metavar="FORMAT",
@@ -76,8 +69,8 @@ def export(
 
 
 @click.command()
-@click.argument("session", type=_FILE)
-@click.argument("data", type=_FILE)
+@click.argument("session", type=PATH)
+@click.argument("data", type=PATH)
 @_with_shared_options
 @with_reading_options
 def predict(

@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -13,6 +12,7 @@ import click
 
 from srtui.engine.data.reading import SEPARATORS, DateOrder, Kind, Reading, TimeUnit
 from srtui.engine.errors import SrtuiError
+from srtui.flags import PATH, together
 
 if TYPE_CHECKING:
     from srtui.engine.aim import Aim
@@ -47,7 +47,7 @@ def _kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> obj
 
 
 _LINE = click.IntRange(0, 2**31)
-READING_OPTIONS: tuple[Callable[[Callable[..., None]], Callable[..., None]], ...] = (
+with_reading_options = together(
     click.option("--sheet", metavar="NAME", help="Sheet of a workbook, by name or number."),
     click.option("--encoding", metavar="NAME", help="Of the text, as in cp1251 or shift_jis."),
     click.option(
@@ -77,19 +77,13 @@ READING_OPTIONS: tuple[Callable[[Callable[..., None]], Callable[..., None]], ...
 )
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(READING_OPTIONS):
-        command = option(command)
-    return command
-
-
 def reading_from(given: dict[str, Any]) -> Reading:
     """Takes its flags out of `given`."""
     return Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
 
 
 @click.command()
-@click.argument("data", type=click.Path(path_type=Path, readable=False))
+@click.argument("data", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 @with_reading_options
 def inspect(data: Path, as_json: bool, **given: Any) -> None:
@@ -143,6 +137,3 @@ def _report(table: "Table", aim: "Aim | None") -> dict[str, object]:
         "left_out": rows_left_out(table, aim) if aim else [],
         "notes": table.notes,
     }
-
-
-COMMANDS: tuple[click.Command, ...] = (inspect,)
