@@ -157,7 +157,11 @@ class Run:
                 lack = f"{_label(hand.plan.name)} {hand.plan.lack(inquiry.problem)}."
                 self._inbox.put((None, Note(lack)))
         for proposal in (*inquiry.to_refit, *formulas):
-            self._submit(proposal)
+            if variable_names(proposal.skeleton) <= inquiry.problem.columns.keys():
+                self._submit(proposal)
+            else:
+                text = f"{proposal.form} was not fitted: it needs a column that is no input now."
+                self._inbox.put((None, Note(text, is_problem=True)))
 
     def _go_on(self, stop_if_exact: bool) -> None:
         """Start afresh on the budget."""
@@ -305,8 +309,7 @@ class Run:
             return False
         self._halt("paused")
         unfitted = self._fitter.waiting_from("user") if aim.target == work.aim.target else []
-        inputs = changed.problem.columns.keys()
-        self._take_up(changed, [p for p in unfitted if variable_names(p.skeleton) <= inputs])
+        self._take_up(changed, unfitted)
         return True
 
     def _return_to(self, aim: Aim) -> bool:

@@ -95,8 +95,7 @@ def _as_asked(saved: Session, options: Options) -> Session:
         study = replace(work.study, progress={**work.study.progress, "botfip": Progress()})
         work = replace(work, studies={**work.studies, work.aim: study})
     is_same_target = work.aim.target == saved.work.aim.target
-    is_posed = is_same_target and set(saved.work.aim.inputs) <= set(work.aim.inputs)
-    return replace(saved, work=work, unfitted=saved.unfitted if is_posed else ())
+    return replace(saved, work=work, unfitted=saved.unfitted if is_same_target else ())
 
 
 def _aim(options: Options, table: Table, saved: Aim | None) -> Aim:

@@ -75,6 +75,8 @@ def _wait(crew: _Crew, work: Work) -> tuple[Snapshot, list[str]]:
                 event.has_ended or event.unavailable
             ):
                 return event, problems
+            case Snapshot(state="exhausted") if problems:  # it failed while taking the work up
+                raise SrtuiError("; ".join(problems))
 
 
 def _take(key: tuple[int, Team]) -> _Crew | None:

@@ -80,6 +80,15 @@ def test_a_stalled_run_ends_and_can_go_on(start):
     assert second.work.study.seconds >= first.work.study.seconds + 0.5
 
 
+def test_a_waiting_formula_that_lost_its_input_is_named():
+    wider = {**noisy_power_law(), "z": np.arange(30.0) % 7}
+    typed = user_proposal("a*z", {}, table_of(wider), problem_of(wider, target="y"))
+    run = Run(Work(TABLE, problem_of(noisy_power_law()).aim), [], Budget(0), formulas=[typed])
+    run.start(watcher := Watcher())
+    note = watcher.until(bool, events.Note)
+    assert note.text.startswith("a*z was not fitted") and not run.stop().unfitted
+
+
 def test_a_slow_round_is_not_given_up_on(start):
     _, watcher = start(scripted_plan(*["dawdle"] * 50, "c*x"), patience=0.2)
     end = watcher.until_ended()
