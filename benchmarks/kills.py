@@ -3,8 +3,8 @@
     python -m benchmarks.kills [--kills 200] [--longest SECONDS] [--seed N] [--log FILE]
 
 The blows are a hang-up, SIGTERM, Ctrl-C and kill -9 in turn. One in five falls during start-up. The
-others fall up to --longest after the first candidate shows, more often early, when the first save
-is being made. Each session takes three kills, so that most runs resume what a kill left.
+others fall up to --longest after the search has begun to report.
+Each session takes three kills, so that most runs resume what a kill left.
 Results are added to --log as they come, and a second run goes on from there.
 """
 
@@ -20,7 +20,7 @@ import numpy as np
 from benchmarks.app import write_table
 from tests.killing import BLOWS, kill
 
-KILLS_A_SESSION, SECONDS_OF_START_UP = 3, 1.5
+KILLS_A_SESSION, SECONDS_OF_START_UP = 3, 3
 MOST_SECONDS_LOST, MOST_SECONDS_OUTLIVED = 5, 2
 COLUMNS = {
     "Kills": len,
@@ -50,7 +50,7 @@ def strike(number, folder, options):
     if not data.exists():
         write_table(data, 300, 2, random)
     blow, share = list(BLOWS)[number % len(BLOWS)], random.random()
-    clock, seconds = "since_listed", options.longest * share**2
+    clock, seconds = "since_searching", options.longest * share
     if number % 5 == 4:
         clock, seconds = "since_launch", SECONDS_OF_START_UP * share
     aftermath = kill(data, session, blow, lambda now: getattr(now, clock) >= seconds, random)
@@ -60,7 +60,7 @@ def strike(number, folder, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--longest", type=float, default=6)
+    parser.add_argument("--longest", type=float, default=4)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--log", type=Path)
     options = parser.parse_args()

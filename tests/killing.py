@@ -89,6 +89,7 @@ class _Onlooker:
 class Moment:
     since_launch: float
     since_listed: float  # negative until the list has a row
+    since_searching: float  # negative until the count of formulas tried has moved
     verdicts: int
 
 
@@ -102,7 +103,10 @@ def kill(data, session, blow, is_time, random):
             onlooker.look(0.01)
             now = time.monotonic()
             listed_at = onlooker.listed_at or math.inf
-            if is_time(Moment(now - began, now - listed_at, len(onlooker.verdicts))):
+            moved_at = [*onlooker.counts.values(), math.inf, math.inf][1]
+            if is_time(
+                Moment(now - began, now - listed_at, now - moved_at, len(onlooker.verdicts))
+            ):
                 break
             assert now < began + PATIENCE, terminal.text
             onlooker.act()
