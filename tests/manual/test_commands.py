@@ -94,7 +94,7 @@ def shell(given_files, tmp_path, monkeypatch):
 def test_the_commands_shown_work(page, shell):
     commands = commands_on(page)
     if any("work.json" in command for command in filter(is_run, commands)):
-        shell("srtui fit data.csv --session work.json")
+        shell("srtui fit data.csv --formula 'a*x' --session work.json")  # so it has a second row
     for command in commands:
         if is_run(command):
             assert command.startswith("srtui "), f"say in NOT_RUN why not to run: {command}"
