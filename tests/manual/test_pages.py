@@ -105,6 +105,6 @@ def test_the_page_of_keys_is_what_its_script_makes():
 
 def test_every_bound_key_is_on_its_page():
     bindings = (*SrtuiApp.BINDINGS, *Candidates.BINDINGS)
-    arrows = {"up": "↑", "down": "↓"}
-    bound = {arrows.get(key) or key_in_words(key) for b in bindings for key in b.key.split(",")}
+    signs = {"up": "↑", "down": "↓", "colon": ":", "question_mark": "?"}
+    bound = {signs.get(key) or key_in_words(key) for b in bindings for key in b.key.split(",")}
     assert bound - set(code_in(keys.PAGE)) == set()
