@@ -25,7 +25,10 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.process.close(force=True)
+        try:
+            self.process.close(force=True)
+        except pexpect.ExceptionPexpect:  # it allows a killed process only a tenth of a second
+            self.process.wait()
 
     @property
     def text(self):
