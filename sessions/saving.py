@@ -169,7 +169,7 @@ class Saver:
 
     def _content(self, snapshot: Snapshot) -> bytes:
         work, settings = snapshot.work, self._session.settings
-        if snapshot.model:  # picked in the app
+        if snapshot.model:  # the last that the user named and that loaded
             sources = settings.sources and tuple(dict.fromkeys((*settings.sources, "llm")))
             settings = settings.model_copy(update={"model": snapshot.model, "sources": sources})
         elif "llm" in snapshot.unavailable:

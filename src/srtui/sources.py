@@ -35,11 +35,15 @@ class Roster:
     def __post_init__(self) -> None:
         check_wish(self.device)
 
-    def plans(self, model: str | None, saved_model: str | None = None) -> list[SourcePlan]:
+    def plans(
+        self, model: str | None, saved_model: str | None = None, to_save: str | None = None
+    ) -> list[SourcePlan]:
         """`model` is the user's own word. Anyone may have written the session's `saved_model`."""
         plans = [SEARCH] if self._has("search") else []
         if self._has("llm") and (saved_model or model) != "none":
-            plans.append(self._saved_plan(saved_model) if saved_model else self._plan(model))
+            plans.append(
+                self._saved_plan(saved_model) if saved_model else self._plan(model, to_save)
+            )
         if self._has("botfip"):
             plans.append(botfip_plan(Path(self.checkpoint) if self.checkpoint else None))
         return plans

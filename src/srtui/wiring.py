@@ -106,7 +106,8 @@ class Job:
     @property
     def resume_command(self) -> str:
         """With the server's URL, since one that only the file names is not called."""
-        url = self._named_model if is_url(self._named_model) else None
+        model = self.run.latest.model or self._named_model
+        url = model if is_url(model) else None
         return self._opening_command() + (f" --model {shlex.quote(url)}" if url else "")
 
     def _opening_command(self) -> str:
@@ -159,7 +160,9 @@ def _roster(options: Options, settings: Settings, defaults: Configuration) -> Ro
 def _plans(
     options: Options, settings: Settings, defaults: Configuration, roster: Roster
 ) -> list[SourcePlan]:
-    own = settings.model if options.model else defaults.model and spelt_out(defaults.model)
+    if options.model:
+        return roster.plans(settings.model, to_save=settings.model)
+    own = defaults.model and spelt_out(defaults.model)
     return roster.plans(own, saved_model=None if settings.model == own else settings.model)
 
 

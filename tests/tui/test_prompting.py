@@ -23,7 +23,12 @@ async def test_a_hint_reaches_the_prompt_and_the_page_tells_each_fate(opened, gg
         said = pilot.app.snapshot.transcript
         assert "a power" in said.prompt.instruction
         assert "waiting" not in {answer.fate for answer in said.answers}
-    assert json.loads(saved.read_text())["hints"] == {"y": ["a power"]}
+        await pilot.press("escape", "M")
+        await until(pilot, "Another")
+        await pilot.press("end", "enter", *"absent.gguf", "enter")
+        await until(pilot, "there is no file absent.gguf")
+    session = json.loads(saved.read_text())
+    assert (session["hints"], session["settings"]["model"]) == ({"y": ["a power"]}, str(gguf_file))
 
 
 async def test_pick_a_model_then_unload_it(opened, gguf_file, tmp_path):
