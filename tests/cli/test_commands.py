@@ -137,7 +137,7 @@ def test_the_search_goes_on_where_botfip_cannot(arguments, complaint):
 
 def test_what_the_user_knows_is_saved_resumed_and_used_to_predict(tmp_path):
     x, k = np.tile(np.arange(1.0, 11), 2), np.repeat([1, 2], 10)
-    y = np.where(x == 4, 99, 3 * k / x + 0.5)
+    y = np.where(x == 4, 87, 3 * k / x + 0.5)
     (tmp_path / "data.csv").write_text(csv_text({"k": k, "x": x, "y": y}))
     known = "--derive", "u = 1/x", "--where", "k == 2", "--leave-out", 14, "--drop", "x"
     units = "--units", "u=1/s,y=m", "--consistent-units", "--ban", "trig", "--max-size", 9
