@@ -11,7 +11,7 @@ from tests.tui.showing import until
 
 async def test_a_hint_reaches_the_prompt_and_the_page_tells_each_fate(opened, gguf_file, tmp_path):
     saved = tmp_path / "work.json"
-    async with opened(sources=("llm",), model=str(gguf_file), session=saved) as pilot:
+    async with opened(sources=("llm",), model=str(gguf_file), session=saved, iterations=1) as pilot:
         await pilot.press("H", *"[b]grows", "enter")
         await until(pilot, "hint: [b]grows")
         await pilot.press("u")
@@ -19,7 +19,7 @@ async def test_a_hint_reaches_the_prompt_and_the_page_tells_each_fate(opened, gg
         await pilot.press("H", *"a power", "enter")
         await until(pilot, "hint: a power", "Stopped")
         await pilot.press("P")
-        await until(pilot, "A seed round of smol", "What it wrote", "fitted  ")
+        await until(pilot, "A round of smol", "What it wrote", "fitted  ")
         said = pilot.app.snapshot.transcript
         assert "a power" in said.prompt.instruction
         assert "waiting" not in {answer.fate for answer in said.answers}
@@ -35,7 +35,7 @@ async def test_pick_a_model_then_unload_it(opened, gguf_file, tmp_path):
     configuration_path().parent.mkdir(parents=True)
     configuration_path().write_text(f'model-folders = ["{gguf_file.parent}"]')
     saved = tmp_path / "work.json"
-    async with opened(session=saved) as pilot:
+    async with opened(session=saved, iterations=1) as pilot:
         await until(pilot, "Stopped")
         found = {candidate.key for candidate in pilot.app.snapshot.shown}
         await pilot.press("P")
