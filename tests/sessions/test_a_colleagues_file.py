@@ -57,9 +57,10 @@ def test_escapes_and_markup_show_as_text_in_the_app():
         raw, show = [], terminal.show
         terminal.show = lambda output: (raw.append(output), show(output))
         terminal.wait_for("✓ yes", "Botfip is unavailable")
-        for key, wanted in [("?", "[/b][@click"), ("\r", "esc close"), ("U", "esc cancel")]:
+        # Each title shows only on its page: a key sent sooner would join the escape before it.
+        for key, title in [("?", "Messages"), ("\r", "esc close"), ("U", "esc cancel")]:
             terminal.press(key)
-            terminal.wait_for(wanted)
+            terminal.wait_for(title, "esc c")
             terminal.press("\x1b")
             while "esc c" in terminal.text:
                 terminal.read(0.1)
