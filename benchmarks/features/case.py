@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 import psutil
 
-SRTUI = [sys.executable, "-m", "srtui"]
+SRTUI = [sys.executable, "-P", "-m", "srtui"]
 LONGEST = 30  # seconds, for a law to be found
 TYPED = "a*exp(-x1/b) + c"
 

@@ -1,22 +1,18 @@
 """The run's side of each worker: what it has been given, and what to do when it dies."""
 
 import math
-import os
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
 
 from srtui.engine.candidate import Proposal, Source
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, SourcePlan
-from srtui.engine.run.process import Process
+from srtui.engine.run.process import Process, Workers
 from srtui.engine.run.services import Interrupt, Posed, serve_fits, serve_proposals
 from srtui.engine.run.work import Progress
-
-Deliver: TypeAlias = Callable[[Process, object], None]
 
 MOST_CRASHES = 3
 # The screen comes first, then the fits, then new proposals. Much lower, and any other job on
@@ -26,28 +22,14 @@ _FAIR_MOMENT = 0.3  # seconds
 _FITS_IN_FLIGHT = 2  # few, so that a change of problem leaves little stale work
 
 
-def _environment(count: int) -> dict[str, str]:
-    return {
-        "OMP_NUM_THREADS": str(count),
-        "MKL_NUM_THREADS": str(count),
-        "OPENBLAS_NUM_THREADS": "1",
-        # Or glibc hands large arrays back at once, and each new one is paged in afresh.
-        "MALLOC_MMAP_THRESHOLD_": str(2**25),
-        "MALLOC_TRIM_THRESHOLD_": str(2**25),
-        # Beside one other busy process, the default of 300,000 slows a model over tenfold.
-        # On an idle machine, not spinning at all costs it up to half its speed.
-        "GOMP_SPINCOUNT": os.environ.get("GOMP_SPINCOUNT", "8000"),
-    }
-
-
 class FitterHand:
     """Holds each proposal until its answer is in, so that a crash loses none."""
 
-    def __init__(self, deliver: Deliver) -> None:
+    def __init__(self, workers: Workers) -> None:
         self.process: Process | None = None
         self.activity = ""
         self.crashes = 0  # since the last answer
-        self._deliver = deliver
+        self._workers = workers
         self._problem: Problem | None = None
         self._waiting: deque[Proposal] = deque()
         self._sent = 0
@@ -81,7 +63,7 @@ class FitterHand:
         if self.crashes >= MOST_CRASHES:
             return
         if self.process is None:
-            self.process = Process(serve_fits, self._deliver, _FITTER_NICENESS, _environment(1))
+            self.process = self._workers.start(serve_fits, _FITTER_NICENESS)
             self._problem = None
         if problem is not self._problem:
             self.process.send(Posed(problem, seed))
@@ -106,7 +88,7 @@ class FitterHand:
 class SourceHand:
     """For one of a source's processes."""
 
-    def __init__(self, plan: SourcePlan, deliver: Deliver, jobs: int, lane: int) -> None:
+    def __init__(self, plan: SourcePlan, workers: Workers, jobs: int, lane: int) -> None:
         self.plan = plan
         self.lane = lane
         self.process: Process | None = None
@@ -115,7 +97,7 @@ class SourceHand:
         self.has_failed = False
         self.is_unloaded = False
         self.round: Briefing | None = None
-        self._deliver = deliver
+        self._workers = workers
         self._jobs = jobs
         self._problem: Problem | None = None
         self._crashes = 0
@@ -123,10 +105,6 @@ class SourceHand:
     @property
     def is_available(self) -> bool:
         return not (self.has_failed or self.is_unloaded)
-
-    @property
-    def is_loading(self) -> bool:
-        return self.process is not None and not self.is_ready
 
     def is_seeding(self, progress: Progress) -> bool:
         plan = self.plan
@@ -137,7 +115,7 @@ class SourceHand:
         if self.process is None:
             serve = partial(serve_proposals, self.plan)
             threads = 1 if self.plan.has_lanes else self._jobs
-            self.process = Process(serve, self._deliver, _SOURCE_NICENESS, _environment(threads))
+            self.process = self._workers.start(serve, _SOURCE_NICENESS, threads)
             self.activity, self._problem = "starting", None
 
     def begin_round(self, problem: Problem, briefing: Briefing) -> None:
@@ -171,22 +149,22 @@ def model_threads(jobs: int, beside_search: bool) -> int:
     return max(1, jobs // 2) if beside_search else jobs
 
 
-def hire(plans: Sequence[SourcePlan], deliver: Deliver, jobs: int) -> list[SourceHand]:
+def hire(plans: Sequence[SourcePlan], workers: Workers, jobs: int) -> list[SourceHand]:
     threads = model_threads(jobs, any(plan.has_lanes for plan in plans))
     return [
-        SourceHand(plan, deliver, jobs if plan.has_lanes else threads, lane)
+        SourceHand(plan, workers, jobs if plan.has_lanes else threads, lane)
         for plan in plans
         for lane in range(jobs if plan.has_lanes else 1)
     ]
 
 
 def with_source(
-    hands: Sequence[SourceHand], plan: SourcePlan, deliver: Deliver, jobs: int
+    hands: Sequence[SourceHand], plan: SourcePlan, workers: Workers, jobs: int
 ) -> list[SourceHand]:
     """With new hands for `plan`. Those that had its name are dismissed."""
     for hand in hands:
         if hand.plan.name == plan.name:
             hand.dismiss(for_good=True)
     kept = [hand for hand in hands if hand.plan.name != plan.name]
-    hired = hire([plan, *(hand.plan for hand in kept)], deliver, jobs)
+    hired = hire([plan, *(hand.plan for hand in kept)], workers, jobs)
     return kept + [hand for hand in hired if hand.plan is plan]

@@ -22,7 +22,7 @@ from srtui.engine.run.budget import Budget
 from srtui.engine.run.crew import MOST_CRASHES, FitterHand, SourceHand, hire, with_source
 from srtui.engine.run.events import Command, Event, Note, Snapshot, State
 from srtui.engine.run.inquiry import Inquiry
-from srtui.engine.run.process import Crashed, Process
+from srtui.engine.run.process import Crashed, Process, Workers
 from srtui.engine.run.stint import Stint
 from srtui.engine.run.work import Work
 
@@ -46,8 +46,9 @@ class Run:
         formulas: Sequence[Proposal] = (),
     ) -> None:
         self._inbox: SimpleQueue[tuple[Process | None, object]] = SimpleQueue()
-        self._fitter = FitterHand(self._deliver)
-        self._sources = hire(plans, self._deliver, jobs)
+        self._workers = Workers(lambda sender, message: self._inbox.put((sender, message)))
+        self._fitter = FitterHand(self._workers)
+        self._sources = hire(plans, self._workers, jobs)
         self._budget, self._seed, self._jobs = budget, seed, jobs
         self._model: str | None = None
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -71,9 +72,6 @@ class Run:
             self._inbox.put((None, None))
             self._thread.join()
         return self.latest
-
-    def _deliver(self, sender: Process, message: object) -> None:
-        self._inbox.put((sender, message))
 
     def _serve(self) -> None:
         clock, published = time.monotonic(), 0.0
@@ -111,9 +109,7 @@ class Run:
             self._state = "exhausted"
             raise
         finally:
-            for process in (self._fitter.process, *(hand.process for hand in self._sources)):
-                if process:
-                    process.kill()
+            self._workers.end()
             self._publish()
 
     def _longest_wait(self) -> float | None:
@@ -178,7 +174,8 @@ class Run:
             if ending is None:
                 self._fitter.feed(self._inquiry.problem, self._seed)
                 for hand in filter(self._stint.has_rounds_left, self._sources):
-                    self._prompt(hand)
+                    if hand.process or hand.plan.has_lanes or not self._stint.is_search_opening:
+                        self._prompt(hand)
             elif self._stint.can_end(ending):
                 self._halt("exact" if self._stint.exact_answer else ending)
         if self._state == "exact":  # a source with one short round still shows what it has
@@ -200,10 +197,6 @@ class Run:
         ]
 
     def _prompt(self, hand: SourceHand) -> None:
-        # Loading beside the search would put off the first fits by most of a second.
-        is_search_loading = any(h.plan.has_lanes and h.is_loading for h in self._sources)
-        if is_search_loading and not hand.plan.iterates:
-            return
         hand.start()
         inquiry, name, is_in_step = self._inquiry, hand.plan.name, self._stint.is_in_step(hand)
         team = self._lanes(hand) if is_in_step else [hand]
@@ -251,7 +244,7 @@ class Run:
                 self._undoings.append(partial(self._take_back_hint, inquiry.hints))
                 self._hint(hints)
             case events.Enlist(plan):
-                self._sources = with_source(self._sources, plan, self._deliver, self._jobs)
+                self._sources = with_source(self._sources, plan, self._workers, self._jobs)
                 self._go_on_afresh()
             case events.UnloadOrReload(source):
                 for hand in (hand for hand in self._sources if hand.plan.name == source):

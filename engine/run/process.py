@@ -3,19 +3,21 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TypeAlias
+from weakref import WeakSet
 
-if TYPE_CHECKING:
-    from srtui.engine.run.worker import Line
+from srtui.engine.run.lifeline import Lifeline
+from srtui.engine.run.line import Line
+from srtui.engine.run.nursery import Nursery, last_line, take_nursery
+
+Deliver: TypeAlias = Callable[["Process", object], None]
 
 
 @dataclass(frozen=True)
@@ -23,35 +25,44 @@ class Crashed:
     cause: str
 
 
-class Process:
-    """Whatever the worker sends goes to `deliver`, on a thread of its own. So does its crash."""
+class Workers:
+    """What one sends goes to `deliver`, on a thread of its own. So does its crash."""
 
-    def __init__(
-        self,
-        serve: Callable[["Line"], None],
-        deliver: Callable[["Process", object], None],
-        niceness: int,
-        environment: Mapping[str, str],
-    ) -> None:
+    def __init__(self, deliver: Deliver) -> None:
+        self._deliver = deliver
+        self._nursery: Nursery | None = None
+        self._started: WeakSet[Process] = WeakSet()
+
+    def start(
+        self, serve: Callable[[Line], None], niceness: int = 0, threads: int = 1
+    ) -> "Process":
+        if self._nursery is None or self._nursery.has_died:
+            self._nursery = take_nursery()
+        self._started.add(process := Process(self._nursery, self._deliver))
+        process.send((serve, niceness, threads))
+        return process
+
+    def end(self) -> None:
+        for process in self._started:
+            process.kill()
+        if self._nursery:
+            self._nursery.close()
+
+
+class Process:
+    def __init__(self, nursery: Nursery, deliver: Deliver) -> None:
         ours, theirs = socket.socketpair()
-        lifeline, self._lifeline = os.pipe()  # never written to: it only closes when we end
+        self._nursery, self._lifeline = nursery, Lifeline()
+        obituary, writing_end = os.pipe()
+        self._obituary = os.fdopen(obituary)
         # Libraries print, and the terminal belongs to the app.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        with theirs, os.fdopen(lifeline):
-            # With -P and our own path, it imports just what we would: no numpy.py of the user's.
-            command = [sys.executable, "-P", "-m", "srtui.engine.run.worker"]
-            self._process = subprocess.Popen(
-                [*command, str(theirs.fileno()), str(lifeline), str(niceness)],
-                stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
-                pass_fds=[theirs.fileno(), lifeline],
-                process_group=0,  # Ctrl-C is for the parent to act on
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment},
-            )
+        ends = [writing_end, theirs.detach(), self._lifeline.childs_end]
+        nursery.order([*ends, self._log.fileno()])
+        for end in ends:
+            os.close(end)
         self._connection = Connection(ours.detach())
         self._outbox: SimpleQueue[object] = SimpleQueue()
-        self.send(serve)
         threading.Thread(target=self._converse, args=[deliver], daemon=True).start()
 
     def send(self, message: object) -> None:
@@ -59,16 +70,17 @@ class Process:
         self._outbox.put(message)
 
     def kill(self) -> None:
-        self._process.kill()
+        self._lifeline.cut()
 
-    def _converse(self, deliver: Callable[["Process", object], None]) -> None:
+    def _converse(self, deliver: Deliver) -> None:
         writer = threading.Thread(target=self._write, daemon=True)
         writer.start()
-        with self._log, self._connection, os.fdopen(self._lifeline, "w"):
+        with self._log, self._connection, self._obituary:
             with suppress(EOFError, OSError):
                 while True:
                     deliver(self, self._connection.recv())
             deliver(self, Crashed(self._cause_of_death()))
+            self.kill()  # whatever it had started
             self._outbox.put(None)
             writer.join()
 
@@ -83,11 +95,10 @@ class Process:
             raise
 
     def _cause_of_death(self) -> str:
-        status = self._process.wait()
-        if status == -signal.SIGKILL:
+        if not (told := self._obituary.read()):
+            return last_line(self._log) or self._nursery.last_words or "it was killed"
+        if (status := int(told)) == -signal.SIGKILL:
             return "it was killed, perhaps for lack of memory"
         if status < 0:
             return signal.strsignal(-status) or f"signal {-status}"
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
-        lines = self._log.read().decode(errors="replace").strip().splitlines()
-        return lines[-1][:300] if lines else f"exit status {status}"
+        return last_line(self._log) or f"exit status {status}"

@@ -8,7 +8,7 @@ from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.errors import SrtuiError
 from srtui.engine.problem import pose
 from srtui.engine.run import services
-from srtui.engine.run.process import Crashed, Process
+from srtui.engine.run.process import Crashed, Workers
 from srtui.engine.run.work import Study, Work
 
 
@@ -20,7 +20,8 @@ def refitted(work: Work, seed: int, report: Callable[[int, int], None]) -> tuple
     problems = {aim: pose(work.table, aim) for aim in work.studies}
     total = sum(len(study.candidates) for study in work.studies.values())
     answers: SimpleQueue[object] = SimpleQueue()
-    fitter = Process(services.serve_fits, lambda _, message: answers.put(message), 0, {})
+    workers = Workers(lambda _, message: answers.put(message))
+    fitter = workers.start(services.serve_fits)
     studies, done = {}, 0
     try:
         for aim, study in work.studies.items():
@@ -35,7 +36,7 @@ def refitted(work: Work, seed: int, report: Callable[[int, int], None]) -> tuple
                 report(done := done + 1, total)
             studies[aim] = Study(tuple(fits), tried=study.tried, seconds=study.seconds)
     finally:
-        fitter.kill()
+        workers.end()
     verdicts = {
         target: {key: verdict for key, verdict in judged.items() if key in keys}
         for target, judged in work.verdicts.items()

@@ -1,16 +1,13 @@
 """What the two kinds of worker do, and the messages that they send."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.errors import SrtuiError
 from srtui.engine.opro.transcript import Transcript
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, SourcePlan
-
-if TYPE_CHECKING:
-    from srtui.engine.run.worker import Line
+from srtui.engine.run.line import Line
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ class Interrupt:
     """Any message ends a round early. This one does nothing else."""
 
 
-def serve_fits(line: "Line") -> None:
+def serve_fits(line: Line) -> None:
     """Answer each proposal, in order, for the last problem received."""
     # Imported here, since Numba takes half a second that the app's process need not spend.
     from srtui.engine.assess import Assessor
@@ -84,7 +81,7 @@ def serve_fits(line: "Line") -> None:
             line.send(Assessed(revision, assessor.assess(message)))
 
 
-def serve_proposals(plan: SourcePlan, line: "Line") -> None:
+def serve_proposals(plan: SourcePlan, line: Line) -> None:
     """Get ready, then answer each briefing with a round, for the last problem received."""
     try:
         proposer = plan.start(_Host(line))
@@ -112,7 +109,7 @@ def serve_proposals(plan: SourcePlan, line: "Line") -> None:
 
 @dataclass(frozen=True)
 class _Host:
-    line: "Line"
+    line: Line
 
     def report(self, activity: str) -> None:
         self.line.send(Busy(activity))

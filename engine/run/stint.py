@@ -40,6 +40,13 @@ class Stint:
         able = (hand for hand in self._sources if not hand.plan.lack(self._inquiry.problem))
         return any(hand.plan.iterates and hand.is_available for hand in able)
 
+    @property
+    def is_search_opening(self) -> bool:
+        """Its first round finds most short laws, and a model loading beside it halves its pace."""
+        progress = self._inquiry.progress("search")
+        lanes = (hand for hand in self._sources if hand.plan.has_lanes and hand.is_available)
+        return any(hand.is_seeding(progress) for hand in lanes)
+
     def share_used(self, hand: SourceHand) -> float:
         return self._budget.share_used(self._inquiry.seconds - self._began, self._iterations(hand))
 

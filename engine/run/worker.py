@@ -1,61 +1,80 @@
-"""A worker process, seen from inside: `python -m srtui.engine.run.worker SOCKET PIPE NICENESS`.
+"""The nursery, seen from inside: `python -m srtui.engine.run.worker SOCKET LIFELINE`.
 
-Its first message is the function that it runs. Unlike `multiprocessing`, this never imports the
-parent's main module, so it works from a notebook or a script with no guard.
+Unlike the fork server of `multiprocessing`, this never imports the parent's main module, so it
+works from a notebook or a script with no guard.
 """
 
-import fcntl
+import gc
+import importlib
 import os
-import pickle
-import signal
+import socket
 import sys
-import threading
+from collections.abc import Iterable
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from queue import SimpleQueue
-from typing import Any
+from multiprocessing import get_context
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from srtui.engine.run.lifeline import hang_by
+from srtui.engine.run.line import Line
 
 
-class Line:
-    """The worker's end of its connection."""
+def _load() -> None:
+    """What workers share. Compiling is left to them, since they can report it."""
+    gc.disable()
+    from srtui.engine.fit.compiling import is_compiled
+    from srtui.engine.fit.precompile import precompile
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._inbox: SimpleQueue[bytes] = SimpleQueue()
-        self._sending = threading.Lock()  # downloads report from their own threads
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def send(self, message: object) -> None:
-        with self._sending:
-            self._connection.send(message)
-
-    def receive(self) -> Any:
-        return pickle.loads(self._inbox.get())
-
-    def has_message(self) -> bool:
-        return not self._inbox.empty()
-
-    def _listen(self) -> None:
-        try:
-            while True:
-                self._inbox.put(self._connection.recv_bytes())
-        except (EOFError, OSError):
-            os._exit(0)  # the parent has gone, and a model must not keep holding a GPU
+    for module in ("assess", "run.services", "search.source"):
+        importlib.import_module(f"srtui.engine.{module}")
+    if is_compiled():
+        precompile()
+    gc.freeze()
+    gc.enable()
 
 
-def _die_with_parent(lifeline: int) -> None:
-    """Have Linux kill this process group as the pipe closes: native code may hold the GIL."""
-    if sys.platform == "linux":
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
-        with suppress(BlockingIOError):
-            os.read(lifeline, 1)
-            os._exit(0)  # it had closed already
+def _serve(orders: socket.socket) -> None:
+    """Fork a worker for each order, and tell on a pipe of its own how it ended."""
+    living: dict[int, tuple[BaseProcess, int]] = {}
+    while True:
+        for ready in wait([orders, *living]):
+            if isinstance(ready, int):
+                _report_end(*living.pop(ready))
+                continue
+            _, ends, _, _ = socket.recv_fds(orders, 1, 4)
+            if not ends:
+                return  # and `multiprocessing` waits for the workers
+            obituary, *own = ends
+            foreign = [orders.fileno(), obituary, *(pipe for _, pipe in living.values())]
+            worker = get_context("fork").Process(target=_work, args=[*own, foreign])
+            worker.start()
+            living[worker.sentinel] = worker, obituary
+            for end in own:
+                os.close(end)
+
+
+def _report_end(worker: BaseProcess, obituary: int) -> None:
+    worker.join()
+    with suppress(BrokenPipeError), os.fdopen(obituary, "w") as pipe:
+        pipe.write(str(worker.exitcode))
+    worker.close()
+
+
+def _work(connection: int, lifeline: int, log: int, foreign: Iterable[int]) -> None:
+    """The first message says what to run, and how."""
+    hang_by(lifeline)
+    for end in foreign:
+        os.close(end)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log, stream.fileno())
+    channel = Connection(connection)
+    serve, niceness, threads = channel.recv()
+    os.nice(niceness)
+    os.environ.update(OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads))
+    serve(Line(channel))
 
 
 if __name__ == "__main__":
-    _die_with_parent(int(sys.argv[2]))
-    os.nice(int(sys.argv[3]))
-    line = Line(Connection(int(sys.argv[1])))
-    line.receive()(line)
+    hang_by(int(sys.argv[2]))
+    _load()
+    _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -214,19 +214,21 @@ main.add_command(botfip)
 @_with_run_options
 def app(**given: Any) -> None:
     """Open the app or, with no terminal, act as `fit`."""
-    _open(given)
+    _run(given, in_app=_can_show_the_app(given["file"]))
 
 
-def _open(given: dict[str, Any]) -> None:
-    if _can_show_the_app(given["file"]):
-        gc.disable()  # until the app is up, since collecting slows imports by a fifth
-        from srtui.app_command import run_app
+def _run(given: dict[str, Any], in_app: bool) -> None:
+    from srtui.engine.run.nursery import early_start
 
-        run_app(_options(given))
-    else:
-        from srtui.fit_command import run_fit
-
-        run_fit(_options(given))
+    with early_start():
+        gc.disable()  # collecting slows imports by a fifth
+        if in_app:
+            from srtui.app_command import run_app as run
+        else:
+            from srtui.fit_command import run_fit as run
+        gc.freeze()
+        gc.enable()
+        run(_options(given))
 
 
 def _can_show_the_app(file: Path) -> bool:
@@ -248,9 +250,7 @@ def fit(**given: Any) -> None:
 
     Progress goes to standard error, and the result to standard output.
     """
-    from srtui.fit_command import run_fit
-
-    run_fit(_options(given))
+    _run(given, in_app=False)
 
 
 @main.command(
@@ -265,9 +265,10 @@ def demo(example: str, as_csv: bool, **given: Any) -> None:
     if as_csv:
         click.echo(file.read_bytes(), nl=False)
         return
-    if not _can_show_the_app(file) and given["time"] is given["iterations"] is None:
+    in_app = _can_show_the_app(file)
+    if not in_app and given["time"] is given["iterations"] is None:
         given["time"] = _SECONDS_OF_A_PIPED_DEMO
-    _open(given)
+    _run(given, in_app)
 
 
 for command in (inspect, doctor, export, predict):

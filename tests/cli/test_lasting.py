@@ -54,14 +54,14 @@ def test_a_worker_that_is_stuck_in_native_code_dies_with_its_parent(tmp_path):
         "    ctypes.PyDLL(None).sleep(1000)  # which keeps the GIL\n"
     )
     code = (
-        "import stuck, time; from srtui.engine.run.process import Process\n"
-        "Process(stuck.serve, lambda _, said: print(said, flush=True), 0, {}); time.sleep(1000)"
+        "import stuck, time; from srtui.engine.run.process import Workers\n"
+        "Workers(lambda _, said: print(said, flush=True)).start(stuck.serve); time.sleep(1000)"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline() == b"stuck\n"
-        (worker,) = psutil.Process(parent.pid).children()
+        nursery, worker = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
-    wait_for(lambda: not is_alive(worker))
+    wait_for(lambda: not (is_alive(worker) or is_alive(nursery)))
 
 
 def test_changed_data_is_told_and_refitted_only_on_request(tmp_path):

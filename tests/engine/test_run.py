@@ -33,7 +33,7 @@ ENDLESS = scripted_plan("c*X**c", "c*X", "dawdle")
 def workers():
     """Not multiprocessing's resource tracker, which other tests leave running."""
     found = []
-    for child in psutil.Process().children():
+    for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             found += [child] * (is_alive(child) and "srtui.engine.run.worker" in child.cmdline())
     return found
@@ -147,7 +147,7 @@ def test_a_crashed_source_is_reported_and_restarted(start, tmp_path):
 def test_a_killed_fitter_costs_no_candidate(start):
     run, watcher = start(scripted_plan("ask", *(f"c*x**{n}" for n in range(1, 21))), iterations=0)
     question = watcher.until(lambda _: True, events.Question)
-    fitter = min(workers(), key=lambda worker: worker.nice())
+    fitter = sorted(workers(), key=lambda worker: worker.nice())[1]  # after their nursery
     fitter.suspend()
     run.send(events.Reply(question.source, True))
     watcher.until(lambda snapshot: "llm" in snapshot.work.study.progress)
