@@ -69,8 +69,9 @@ def choose_aim(
 
 def _well_filled(columns: list[Column], beside: Floats) -> list[Column]:
     """Without those that are mostly blank where `beside` is not: they would cost most rows."""
-    counts = [np.sum(np.isfinite(column.values) & np.isfinite(beside)) for column in columns]
-    half = np.isfinite(beside).sum() / 2
+    is_filled = np.isfinite(beside)
+    counts = [np.count_nonzero(np.isfinite(column.values) & is_filled) for column in columns]
+    half = np.count_nonzero(is_filled) / 2
     return [
         column for column, count in zip(columns, counts, strict=True) if count > half
     ] or columns

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from srtui.engine.arrays import Floats, Mask
+from srtui.engine.arrays import Floats, Integers, Mask
 
 _MOST_OUTLIERS, _MOST_IF_ROBUST = 0.08, 0.35  # of the rows
 _FEWEST_ROWS = 9  # for one to be an outlier
@@ -24,6 +24,7 @@ _PROPORTIONAL_COST, _MIXED_COST = 2.0, 4.0
 _FLOOR_QUANTILES = (0.1, 0.4, 0.75)
 _SMALLEST_SHARE = 1e-40
 _LEVEL_ROWS = 5000
+_FEWEST_TO_PARTITION = 2000
 _TINY = float(np.finfo(np.float64).tiny)
 
 
@@ -135,7 +136,7 @@ class NoiseGauge:
         for model in [like] if like else self._models:
             sizes = model.sizes(predicted)
             misses, logs = gaps / sizes, np.log(sizes)
-            order = np.argsort(misses)
+            order = _worst_last(misses, most + 1)
             misses = misses[order]
             unit = misses[rows - most - 1] or misses[-1] or 1.0
             spreads = unit * np.sqrt(np.cumsum((misses / unit) ** 2)[kept - 1] / kept)
@@ -194,6 +195,15 @@ class NoiseGauge:
             if latest.error > 0.97 * last.error:
                 break
         return best
+
+
+def _worst_last(misses: Floats, count: int) -> Integers:
+    """An order of rows that is sorted in its last `count` at least."""
+    if len(misses) < _FEWEST_TO_PARTITION:
+        return np.argsort(misses)
+    order = np.argpartition(misses, -count)
+    order[-count:] = order[-count:][np.argsort(misses[order[-count:]])]
+    return order
 
 
 def _cost_of(noise: Noise) -> float:

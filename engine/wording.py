@@ -18,6 +18,7 @@ _ENDINGS: dict[State, str] = {
     "exhausted": "no source has more to propose",
 }
 _MOST_RIVALS = 2
+_MOST_DIGITS = 12
 _NOISE_KINDS = {
     "constant": "constant noise",
     "proportional": "noise in proportion to the value",
@@ -129,7 +130,9 @@ def _with_error(value: float, error: float, fit_digits: int) -> str:
     digits = fit_digits
     if value and error:
         digits = 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))
-    return f"{_plain(value, min(max(digits, 2), 12))} ± {_plain(error, 2)}"
+    if digits > _MOST_DIGITS + 2:  # such an error is the arithmetic's, and would claim too much
+        return f"{_plain(value, _MOST_DIGITS)} (to all these digits)"
+    return f"{_plain(value, max(digits, 2))} ± {_plain(error, 2)}"
 
 
 def _plain(value: float, digits: int) -> str:

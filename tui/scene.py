@@ -20,6 +20,7 @@ View: TypeAlias = Literal["fit", "front", "residuals", "slice"]
 # On more rows than this, a pass over them all would delay each move of the cursor.
 QUICK_ROWS = 50_000
 _MOST_DRAWN, _WORST_KEPT = 1000, 20
+_MOST_FOR_A_MEDIAN = 50_000
 _DOWN_WEIGHTED = 0.5  # of the median weight
 
 
@@ -132,7 +133,10 @@ def _whole_axis(column: Column, is_log: bool | None) -> Axis:
 @lru_cache(maxsize=64)
 def _median(column: Column) -> float:
     """Always a value that some row has, since an input may take only a few."""
-    return float(np.quantile(column.values, 0.5, method="lower"))
+    values = column.values
+    if len(values) > _MOST_FOR_A_MEDIAN:
+        values = np.random.default_rng(0).choice(values, _MOST_FOR_A_MEDIAN)
+    return float(np.quantile(values, 0.5, method="lower"))
 
 
 @lru_cache(maxsize=4)

@@ -6,6 +6,7 @@ Each result goes to the log as it comes, and a second run does only what the log
 """
 
 import argparse
+import compileall
 import itertools
 import json
 import os
@@ -15,6 +16,10 @@ from unittest.mock import patch
 
 from huggingface_hub.constants import HF_HOME
 
+import srtui.engine
+import srtui.models
+import srtui.sessions
+import srtui.tui
 from benchmarks.features import command_line, estimator, in_app
 from benchmarks.features.case import Case, Stopwatch
 
@@ -59,6 +64,8 @@ def _print_table(interface, results):
 
 def main():
     options = _options()
+    for package in (srtui, srtui.engine, srtui.models, srtui.sessions, srtui.tui):
+        compileall.compile_dir(package.__path__[0], quiet=1)  # as pip does on installing
     options.log.touch()
     results = list(map(json.loads, options.log.read_text().splitlines()))
     sizes = list(itertools.product(options.rows, options.inputs))

@@ -6,9 +6,12 @@ import pexpect
 
 from benchmarks.app import arrivals
 from benchmarks.features.case import LONGEST, TYPED
+from benchmarks.features.full_session import fill
 from benchmarks.views import key_cost
+from srtui.engine.trajectory import CAPACITY
 from tests.terminal import Terminal
 
+HOURS_CANDIDATES = 600  # as many as fill the file of the run in `benchmarks.endurance`
 SIZE = {"columns": 160, "lines": 48}
 VIEWS = ("error against size", "residuals", "a slice", "the fit")
 
@@ -32,9 +35,11 @@ def measure(case, watch):
         with watch.timing("Save and quit"):
             terminal.press("q")
             terminal.process.expect(pexpect.EOF, timeout=10 * LONGEST)
-    began = time.perf_counter()
-    with Terminal(session, **SIZE) as terminal:
-        watch["Resume"] = arrivals(terminal, showing("▸"))[0] - began
+    for count in (HOURS_CANDIDATES, CAPACITY):
+        fill(session, count)
+        began = time.perf_counter()
+        with Terminal(session, **SIZE) as terminal:
+            watch[f"Resume {count:,} candidates"] = arrivals(terminal, showing("▸"))[0] - began
 
 
 def first_launch(case, watch):

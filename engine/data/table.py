@@ -87,8 +87,10 @@ class Table:
             if column.timeline:
                 digest.update(str(column.timeline).encode())
             # NaN has many bit patterns, and infinity is never a value.
-            values = np.where(np.isnan(column.values), np.inf, column.values)
-            digest.update(values.astype("<f8").tobytes())
+            values = column.values
+            if (missing := np.isnan(values)).any():
+                values = np.where(missing, np.inf, values)
+            digest.update(np.ascontiguousarray(values, "<f8").data)
         return digest.hexdigest()
 
     def column(self, name: str) -> Column:

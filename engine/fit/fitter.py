@@ -31,6 +31,7 @@ THOROUGH = Effort(starts=40, heat_steps=100, final_steps=2000, tolerance=1e-18, 
 _SURVEY_STEPS, _SURVEY_TOLERANCE = 30, 1e-6  # enough to tell one valley from another
 _RESTART = Effort(starts=5, heat_steps=15, final_steps=15, tolerance=1e-5)
 _RESTART_ROWS = 512
+_ORDERED_AT_ONCE = 20_000  # rows, which is more than a spectrum or a source takes
 
 _EASY_LEVERAGE = 10  # times the target
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -73,12 +74,19 @@ class Fitter:
         self._seed = seed
         self._places = {name: place for place, name in enumerate(inputs)}
         self._inputs = np.empty((len(inputs), len(target)))
-        for place, column in enumerate(inputs.values()):
-            self._inputs[place] = column[order]
         self._target = target[order].astype(np.float64)
         self._order = order
+        # Of a large table, a column is put in order only if some formula uses it.
+        self._unordered = dict(inputs)
+        self._put_in_order(list(inputs), _ORDERED_AT_ONCE)
         self._weigh(weights)
         self._turns = np.zeros((len(inputs), PEAKS))
+
+    def _put_in_order(self, names: Iterable[str], rows: int) -> None:
+        for name in filter(self._unordered.__contains__, names):
+            self._inputs[self._places[name], :rows] = self._unordered[name][self._order[:rows]]
+            if rows >= len(self._order):
+                del self._unordered[name]
 
     def reweighted(self, weights: Floats) -> "Fitter":
         """A fitter that shares these rows. A weight of zero leaves a row out."""
@@ -103,6 +111,8 @@ class Fitter:
 
         Without restarts, also None if a first fit on a sample leaves an error above `hopeless`.
         """
+        if self._unordered:
+            self._put_in_order(variable_names(skeleton), len(self._order))
         if guidance and guidance.fixed:
             skeleton = with_values(skeleton, guidance.fixed)
         if effort.restarts:

@@ -17,7 +17,9 @@ from srtui.engine.fit.workspace import START, Rows, Workspace, new_workspace
 VALUE, SPREAD, LEVERAGE = range(3)
 _GROWTH = 16
 # A valley may have no end. It is followed for so many steps times rows, or else so many steps.
-_MOST_ROW_STEPS, _STEPS_ALWAYS_ALLOWED = 500_000, 80
+_MOST_ROW_STEPS, _STEPS_ALLOWED = 500_000, 80
+# Past so many rows, a fit on a sixteenth of them has left little to do.
+_MANY_ROWS, _STEPS_ON_MANY_ROWS = 500_000, 12
 _DRAWS_A_START = 4  # for each constant that is not linear
 # A constant whose column keeps less than this share of its length, once the others have explained
 # what they can, is not determined by the data.
@@ -136,7 +138,8 @@ def race(
             return np.inf
         _drop_stragglers(errors, 1.02 + 40 / rows)
         rows = total if rows * _GROWTH * 2 > total else rows * _GROWTH
-        steps = min(final_steps, max(_STEPS_ALWAYS_ALLOWED, _MOST_ROW_STEPS // rows))
+        allowed = _STEPS_ON_MANY_ROWS if rows > _MANY_ROWS else _STEPS_ALLOWED
+        steps = min(final_steps, max(allowed, _MOST_ROW_STEPS // rows))
         enough = tolerance if rows == total else 1e-5
 
     winner = _leader(errors)

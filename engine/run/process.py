@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import TypeAlias
 from weakref import WeakSet
 
+from srtui.engine.run import channel
 from srtui.engine.run.lifeline import Lifeline
 from srtui.engine.run.line import Line
 from srtui.engine.run.nursery import Nursery, last_line, take_nursery
@@ -51,7 +51,7 @@ class Workers:
 
 class Process:
     def __init__(self, nursery: Nursery, deliver: Deliver) -> None:
-        ours, theirs = socket.socketpair()
+        self._connection, theirs = socket.socketpair()
         self._nursery, self._lifeline = nursery, Lifeline()
         obituary, writing_end = os.pipe()
         self._obituary = os.fdopen(obituary)
@@ -61,7 +61,6 @@ class Process:
         nursery.order([*ends, self._log.fileno()])
         for end in ends:
             os.close(end)
-        self._connection = Connection(ours.detach())
         self._outbox: SimpleQueue[object] = SimpleQueue()
         threading.Thread(target=self._converse, args=[deliver], daemon=True).start()
 
@@ -78,7 +77,7 @@ class Process:
         with self._log, self._connection, self._obituary:
             with suppress(EOFError, OSError):
                 while True:
-                    deliver(self, self._connection.recv())
+                    deliver(self, channel.receive(self._connection).open())
             deliver(self, Crashed(self._cause_of_death()))
             self.kill()  # whatever it had started
             self._outbox.put(None)
@@ -87,7 +86,7 @@ class Process:
     def _write(self) -> None:
         try:
             while (message := self._outbox.get()) is not None:
-                self._connection.send(message)
+                channel.send(self._connection, message)
         except OSError:
             pass  # the reader reports the crash
         except BaseException:

@@ -12,9 +12,10 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing import get_context
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
+from srtui.engine.run import channel
 from srtui.engine.run.lifeline import hang_by
 from srtui.engine.run.line import Line
 
@@ -67,11 +68,11 @@ def _work(connection: int, lifeline: int, log: int, foreign: Iterable[int]) -> N
         os.close(end)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(log, stream.fileno())
-    channel = Connection(connection)
-    serve, niceness, threads = channel.recv()
+    over = socket.socket(fileno=connection)
+    serve, niceness, threads = channel.receive(over).open()
     os.nice(niceness)
     os.environ.update(OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads))
-    serve(Line(channel))
+    serve(Line(over))
 
 
 if __name__ == "__main__":

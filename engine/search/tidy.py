@@ -22,6 +22,7 @@ from srtui.engine.search.shape import (
     times,
 )
 from srtui.engine.search.spots import Spot, calls_of, spots
+from srtui.engine.search.straightening import straightened
 
 _IDLE = 3.0  # standard errors from zero
 _DOUBTFUL = 12.0
@@ -77,6 +78,7 @@ def _lightly_tidied(bench: Bench, trial: Trial) -> Trial:
     trial = _descend(
         trial, lambda t: _fits(bench, t, map(loosened, simplifications(bench, t, _DOUBTFUL)))
     )
+    trial = _descend(trial, lambda t: _fits(bench, t, straightened(bench, t.shape)))
     if (shape := renormalised(trial.shape)) != trial.shape:
         trial = bench.fit(shape, trial.weighing, FINE) or trial
     return _descend(trial, lambda t: _fits(bench, t, _snaps(t)))

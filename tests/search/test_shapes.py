@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from srtui.engine.formula.parse import parse
 from srtui.engine.formula.printing import to_text
 from srtui.engine.formula.tree import Constant, Number, Variable, apply, with_values
-from srtui.engine.search.bench import Bench
+from srtui.engine.search.bench import FINE, Bench
 from srtui.engine.search.calculus import sites
 from srtui.engine.search.edits import Editor
 from srtui.engine.search.freeing import freed
@@ -19,6 +19,8 @@ from srtui.engine.search.rewrites import rewrites, scales_moved_inside
 from srtui.engine.search.round_numbers import round_power, round_scale
 from srtui.engine.search.shape import constant, loosened
 from srtui.engine.search.spelling import to_shape, to_tree
+from srtui.engine.search.straightening import straightened
+from srtui.engine.search.tidy import tidied
 from tests.support import candidate_of, problem_of
 
 RANDOM = np.random.default_rng(0)
@@ -144,3 +146,25 @@ def test_a_snapped_formula_can_be_set_free():
     assert (proposal.form, proposal.source) == ("c1*p**c2*s", "user")
     assert proposal.starts == pytest.approx({"c1": 1 / (2 * np.pi), "c2": 1.5})
     assert freed(candidate_of(PROBLEM, "c*p + c"), PROBLEM) is None
+
+
+@pytest.mark.parametrize(
+    "disguise", ["a*sin(b*1e-7/p)", "a*log(1 + b*1e-4/p)", "a*exp(b*1e-4/p) + c"]
+)
+def test_a_function_that_is_straight_over_the_data_becomes_a_line(disguise):
+    bench = Bench(problem_of({"p": (p := np.linspace(1, 2, 30)), "y": 2.7183 / p}), seed=0)
+    scale = 1e7 if "e-7" in disguise else 1e4
+    values = {"a": 2.7183 * scale, "b": 1.0, "c": -2.7183 * scale}
+    shape = to_shape(parse(disguise, {"p": "p"}), values, bench.inputs)
+    with np.errstate(all="ignore"):
+        line = next(straightened(bench, shape))
+        found = tidied(bench, bench.fit(line, bench.problem.gauge.unfitted, FINE), thorough=False)
+    assert bench.proposal(found, "search").form == "c1/p"
+
+
+def test_tidying_straightens_what_the_data_cannot_bend():
+    bench = Bench(problem_of({"p": (p := np.linspace(1, 2, 30)), "y": 2.7183 / p}), seed=0)
+    shape = to_shape(parse("a*tanh(b/p)", {"p": "p"}), {"a": 2.7183e7, "b": 1e-7}, bench.inputs)
+    with np.errstate(all="ignore"):
+        trial = bench.fit(shape, bench.problem.gauge.unfitted, FINE)
+        assert bench.proposal(tidied(bench, trial, thorough=False), "search").form == "c1/p"
