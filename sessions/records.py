@@ -130,6 +130,8 @@ def restored_work(
         for saved in records:
             candidate = _candidate(saved, symbols)
             candidates.setdefault(candidate.key, candidate)
+            if not saved.verdict:
+                _RECORDS[candidate] = saved
             judged.pop(candidate.key, None)
             if saved.verdict:
                 judged[candidate.key] = saved.verdict

@@ -22,7 +22,7 @@ def measure(case, watch):
         moments = arrivals(terminal, *map(showing, ("┤", "▸", "Stopped")), seconds=10 * LONGEST)
         watch["First frame"], watch["First candidate"], end = (at - began for at in moments)
         watch["The law"] = end if "exact" in terminal.text else None
-        while terminal.read(3):  # Botfip still has its look
+        while terminal.read(6):  # Botfip still has its look
             pass
         for view in VIEWS:
             watch[f"Plot: {view}"] = key_cost(terminal, "v")[0]

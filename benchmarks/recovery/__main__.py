@@ -11,11 +11,13 @@ import statistics
 from itertools import chain, compress
 from pathlib import Path
 
-from benchmarks.recovery.contestants import Mix, Operon, Srtui, WithBotfip
+from benchmarks.recovery.contestants import AllSources, Operon, Srtui, WithBotfip
 from benchmarks.recovery.laws import read_suite
 from benchmarks.recovery.scoring import is_law, r_squared
 
-CONTESTANTS = {contestant.name: contestant for contestant in (Srtui, Operon, Mix, WithBotfip)}
+CONTESTANTS = {
+    contestant.name: contestant for contestant in (Srtui, Operon, AllSources, WithBotfip)
+}
 
 
 def compete(contestant, law, noise, options):

@@ -27,10 +27,11 @@ class Srtui:
         return time.perf_counter() - began, [fit.sympy()]
 
 
-class Mix(Srtui):
-    """The search beside the default language model for a CPU."""
+class AllSources(Srtui):
+    """As the command line runs on a CPU. Each fit starts its workers and loads its models."""
 
-    name = "mix"
+    name = "all"
+    botfip = True
     model = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
     @staticmethod

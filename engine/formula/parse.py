@@ -126,8 +126,8 @@ class Parser:
         return self._tokens[self._at]
 
     def take(self, *signs: str) -> str | None:
-        sign = SPELLINGS.get(self.next.text, self.next.text)
-        if sign not in signs:
+        text = self._tokens[self._at].text
+        if (sign := SPELLINGS.get(text, text)) not in signs:
             return None
         self._at += 1
         return sign

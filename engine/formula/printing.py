@@ -76,11 +76,12 @@ SPREADSHEET = Language(
 def _write(
     node: Node, language: Language, names: Mapping[str, str], placeholder: str | None
 ) -> tuple[str, Binding]:
-    match node:  # so that two signs leave no brackets, and the text reads back as itself
-        case Apply("neg", (Apply("neg", (inner,)),)):
-            return _write(inner, language, names, placeholder)
-        case Apply("neg", (Number(value),)):
-            node = Number(-value)
+    if isinstance(node, Apply) and node.operator == "neg":
+        match node.arguments[0]:  # so that two signs leave no brackets, and the text reads back
+            case Apply("neg", (inner,)):
+                return _write(inner, language, names, placeholder)
+            case Number(value):
+                node = Number(-value)
     if isinstance(node, Number):
         text = language.number(node.value)
         return text, Binding.PRODUCT if text.startswith("-") else Binding.ATOM

@@ -33,6 +33,7 @@ def run_app(options: Options) -> None:
             os.dup2(terminal.fileno(), 0)
     # What exists by now lives to the end, and a collection that scanned it would delay a key.
     gc.freeze()
+    gc.enable()
 
     def leave(number: int, _: object) -> None:
         """Save first: with the terminal gone or stalled, the app may never manage to exit."""

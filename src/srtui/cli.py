@@ -4,7 +4,7 @@ import csv
 import gc
 import math
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -172,17 +172,21 @@ _with_run_options = together(
 )
 
 
+def _is_session(file: Path) -> bool:
+    return file.suffix.lower() == ".json"
+
+
 def _options(given: dict[str, Any]) -> "Options":
     if given["start"] and given["formula"] is None:
         raise click.UsageError("--start needs --formula")
-    if given["session"] and given["session"].suffix.lower() != ".json":
+    if given["session"] and not _is_session(given["session"]):
         raise click.UsageError("the name given to --session must end in .json")
     from srtui.engine.wishes import Wishes
     from srtui.options import Options
 
     wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
     reading = reading_from(given)
-    if reading != GUESSED and given["file"].suffix.lower() == ".json":
+    if reading != GUESSED and _is_session(given["file"]):
         raise click.UsageError(
             "a session keeps its data as it was read; give these flags with DATA"
         )
@@ -220,15 +224,17 @@ def app(**given: Any) -> None:
 def _run(given: dict[str, Any], in_app: bool) -> None:
     from srtui.engine.run.nursery import early_start
 
-    with early_start():
-        gc.disable()  # collecting slows imports by a fifth
+    # A resumed app has its list to show, and should not share the machine until it has.
+    with nullcontext() if in_app and _is_session(given["file"]) else early_start():
+        gc.disable()  # until the run is set up, since collecting slows that by a fifth
         if in_app:
             from srtui.app_command import run_app as run
         else:
             from srtui.fit_command import run_fit as run
-        gc.freeze()
-        gc.enable()
-        run(_options(given))
+        try:
+            run(_options(given))
+        finally:
+            gc.enable()
 
 
 def _can_show_the_app(file: Path) -> bool:

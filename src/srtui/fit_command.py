@@ -1,5 +1,6 @@
 """`srtui fit`: a run with progress on standard error and the result on standard output."""
 
+import gc
 import signal
 import sys
 import time
@@ -30,6 +31,7 @@ def run_fit(options: Options) -> None:
         job = Job(options, DEFAULT_BUDGET, report=_Milestones())
     except Held as held:
         raise SrtuiError(f"{held}; watch it in the app, or give --take-over") from held
+    gc.enable()
     inbox: SimpleQueue[Event | Standing | int] = SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
