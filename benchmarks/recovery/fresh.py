@@ -124,6 +124,8 @@ def _is_determined(law):
     x, _, noise = law.training_rows(0.01, 0)
     values = {}
     skeleton = with_unknowns(law.expression, values)
+    if not values:
+        return True
     slopes = [(skeleton.diff(unknown) * unknown).xreplace(values) for unknown in values]
     columns = np.broadcast_arrays(*sympy.lambdify(law.symbols, slopes)(*x.T), x[:, 0])[:-1]
     jacobian = np.nan_to_num(np.column_stack(columns)) / noise
