@@ -11,8 +11,8 @@ from srtui.engine.formula.printing import to_text
 from srtui.engine.formula.tree import Node, Number, size, with_values
 from srtui.engine.noise import Noise
 from srtui.engine.pickling import fields_only
+from srtui.engine.source_names import Source
 
-Source: TypeAlias = Literal["llm", "botfip", "search", "user"]
 Verdict: TypeAlias = Literal["accepted", "rejected"]
 # The lowest and highest value of each constant that has them. Where they meet, it is fixed.
 Bounds: TypeAlias = Mapping[str, tuple[float, float]]

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from srtui.engine.candidate import Candidate, Proposal, Source
+from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.formula.tree import Node
 from srtui.engine.opro.transcript import Transcript
 from srtui.engine.problem import Problem
+from srtui.engine.source_names import Source
 
 # While a worker reports this, the run's clock stands still.
 COMPILING = "compiling the fitter, this once"

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from srtui.engine.candidate import Candidate, Source, Verdict
+from srtui.engine.candidate import Candidate, Verdict
 from srtui.engine.likeness import Trace
 from srtui.engine.problem import Problem
 from srtui.engine.ranking import description_length, front
+from srtui.engine.source_names import Source
 
 CAPACITY = 2000
 ROOM_PER_SOURCE = 200

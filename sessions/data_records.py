@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
@@ -44,18 +44,7 @@ def data_record(table: Table, path: Path) -> DataRecord:
     numeric = [column for column in table.columns if column.has_values]
     embedded = numeric if table.rows * len(numeric) <= MOST_EMBEDDED_CELLS else []
     columns = [
-        ColumnRecord(
-            name=column.name,
-            symbol=column.symbol,
-            unit=column.unit,
-            kind=column.kind,
-            values=_with_nulls(column) if column in embedded else None,
-            timeline=column.timeline,
-            first=column.first,
-            blanks=column.blanks,
-            remarks=column.remarks,
-            has_percent_signs=column.has_percent_signs,
-        )
+        ColumnRecord(values=_with_nulls(column) if column in embedded else None, **_facts(column))
         for column in table.columns
     ]
     return DataRecord(
@@ -68,6 +57,11 @@ def data_record(table: Table, path: Path) -> DataRecord:
         reading=table.reading,
         account=table.account,
     )
+
+
+def _facts(column: Column | ColumnRecord) -> dict[str, Any]:
+    """What a column and its record hold alike."""
+    return {name: getattr(column, name) for name in ColumnRecord.model_fields if name != "values"}
 
 
 def _with_nulls(column: Column) -> list[float | None]:
@@ -88,14 +82,7 @@ def embedded_table(data: DataRecord) -> Table | None:
         raise SrtuiError("a column's symbol is not a name")
     blank = np.full(data.rows, np.nan)
     columns = (
-        Column(
-            *(c.name, c.symbol, c.unit, c.kind, np.array(c.values, float) if c.values else blank),
-            timeline=c.timeline,
-            first=c.first,
-            blanks=c.blanks,
-            remarks=c.remarks,
-            has_percent_signs=c.has_percent_signs,
-        )
+        Column(values=np.array(c.values, float) if c.values else blank, **_facts(c))
         for c in data.columns
     )
     table = Table(data.name, tuple(columns), data.notes, data.reading, data.account)

@@ -1,4 +1,4 @@
-"""Read files whose names came from someone else, and tell whether a file has changed."""
+"""Read files whose names came from someone else, and tell their kind and whether they changed."""
 
 import errno
 import os
@@ -47,3 +47,8 @@ def read_plain(path: Path, most_bytes: int) -> bytes:
 
 def _without_waiting(name: str, flags: int) -> int:
     return os.open(name, flags | os.O_NONBLOCK | os.O_NOCTTY)
+
+
+def is_session(path: Path) -> bool:
+    """Its name alone tells a session file from a table."""
+    return path.suffix.lower() == ".json"

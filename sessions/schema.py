@@ -18,7 +18,8 @@ from pydantic import (
 )
 
 from srtui.engine.aim import Loss
-from srtui.engine.candidate import Source, Verdict
+from srtui.engine.candidate import Verdict
+from srtui.engine.source_names import Automatic, Source
 from srtui.sessions.data_records import DataRecord
 from srtui.sessions.record import Record
 
@@ -26,7 +27,7 @@ FORMAT: Final = "srtui-session"
 VERSION: Final = 1
 MOST_BYTES: Final = 100 * 10**6
 
-Sources = tuple[Literal["llm", "botfip", "search"], ...]
+Sources = tuple[Automatic, ...]
 Ends = tuple[float | None, float | None]  # None for an open end
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from srtui.engine.errors import SrtuiError
-from srtui.sessions.disk import check_new
+from srtui.sessions.disk import check_new, is_session
 from srtui.tui.desk import Action, Desk
 from srtui.tui.dialogs import Choice
 from srtui.tui.entry import Entry
@@ -31,7 +31,7 @@ def _save_elsewhere(desk: Desk) -> None:
             path = Path(line.strip()).expanduser()
         except RuntimeError as error:
             raise SrtuiError("there is no such user's home folder") from error
-        if path.suffix.lower() != ".json":
+        if not is_session(path):
             raise SrtuiError("the name must end in .json")
         check_new(path)
         _do(desk, "Saving…", lambda: keeper.save_as(path), f"From now on it is saved to {path}")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
 
-from srtui.engine.candidate import Candidate, Source, Verdict
+from srtui.engine.candidate import Candidate, Verdict
 from srtui.engine.errors import Mistake
 from srtui.engine.run.events import Snapshot
+from srtui.engine.source_names import Source
 
 Test = Callable[[Candidate, Verdict | None], bool]
 

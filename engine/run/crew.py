@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from srtui.engine.candidate import Proposal, Source
+from srtui.engine.candidate import Proposal
 from srtui.engine.problem import Problem
 from srtui.engine.proposer import Briefing, SourcePlan
 from srtui.engine.run.process import Process, Workers
 from srtui.engine.run.services import Interrupt, Posed, serve_fits, serve_proposals
 from srtui.engine.run.work import Progress
+from srtui.engine.source_names import Source
 
 MOST_CRASHES = 3
 # The screen comes first, then the fits, then new proposals. Much lower, and any other job on

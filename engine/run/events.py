@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from srtui.engine.aim import Aim
-from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
+from srtui.engine.candidate import Candidate, Proposal, Verdict
 from srtui.engine.formula.tree import variable_names
 from srtui.engine.opro.transcript import Transcript
 from srtui.engine.problem import Problem
@@ -14,6 +14,7 @@ from srtui.engine.proposer import SourcePlan
 from srtui.engine.ranking import front
 from srtui.engine.run.budget import Budget
 from srtui.engine.run.work import Work
+from srtui.engine.source_names import Source
 
 # The last four are the reasons for which a run ends.
 State: TypeAlias = Literal["running", "paused", "exact", "stalled", "spent", "exhausted"]

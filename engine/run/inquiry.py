@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from dataclasses import replace
 
-from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
+from srtui.engine.candidate import Candidate, Proposal, Verdict
 from srtui.engine.formula.canonical import key_of
 from srtui.engine.problem import pose
 from srtui.engine.proposer import Briefing
@@ -11,6 +11,7 @@ from srtui.engine.run.carrying import carried_over, turned_to, without
 from srtui.engine.run.events import Snapshot
 from srtui.engine.run.minutes import Minutes
 from srtui.engine.run.work import Progress, Study, Work
+from srtui.engine.source_names import Source
 from srtui.engine.trajectory import CAPACITY, Trajectory
 
 _BRIEFED_OF_A_SOURCE = 30

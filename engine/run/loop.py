@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from weakref import WeakSet
 
 from srtui.engine.aim import Aim
-from srtui.engine.candidate import Candidate, Proposal, Source, Verdict
+from srtui.engine.candidate import Candidate, Proposal, Verdict
 from srtui.engine.errors import SrtuiError, first_line
 from srtui.engine.formula.tree import variable_names
 from srtui.engine.proposer import COMPILING, SourcePlan
@@ -25,13 +25,13 @@ from srtui.engine.run.inquiry import Inquiry
 from srtui.engine.run.process import Crashed, Process, Workers
 from srtui.engine.run.stint import Stint
 from srtui.engine.run.work import Work
+from srtui.engine.source_names import IN_WORDS, Source
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.25
-_LABELS: dict[Source, str] = {"llm": "The language model", "search": "The search"}
 
 
 def _label(source: Source) -> str:
-    return _LABELS.get(source, source.capitalize())
+    return IN_WORDS[source].capitalize()
 
 
 class Run:

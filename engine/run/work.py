@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from srtui.engine.aim import Aim
-from srtui.engine.candidate import Candidate, Source, Verdict
+from srtui.engine.candidate import Candidate, Verdict
 from srtui.engine.data.table import Table
+from srtui.engine.source_names import Source
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from srtui.engine.aim import Limits
 from srtui.engine.arrays import Floats, typical_size
-from srtui.engine.candidate import Candidate, Proposal, Source
+from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.complexity import complexity
 from srtui.engine.fit.fitter import Fitter, Guidance
 from srtui.engine.fit.race import Effort
@@ -34,6 +34,7 @@ from srtui.engine.search.shape import (
     total,
 )
 from srtui.engine.search.spelling import refilled, to_shape, to_tree
+from srtui.engine.source_names import Source
 
 # Enough to tell whether a shape is worth keeping, and enough to tell it from its closest rivals.
 ROUGH = Effort(starts=3, heat_steps=20, final_steps=2, tolerance=1e-4)

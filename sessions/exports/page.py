@@ -9,6 +9,7 @@ from srtui.engine import wording
 from srtui.engine.candidate import Candidate
 from srtui.engine.data.naming import split_unit
 from srtui.engine.data.table import Column
+from srtui.engine.source_names import IN_WORDS
 from srtui.engine.text import counted, printable
 from srtui.sessions.exports import figure, typeset
 from srtui.sessions.exports.result import Result, label_of
@@ -82,12 +83,6 @@ Standard errors and bands are of first order, and assume that this form is right
 </body>
 </html>
 """
-_SOURCES = {
-    "llm": "a language model",
-    "botfip": "Botfip",
-    "search": "the search",
-    "user": "the user",
-}
 
 
 def html_page(result: Result) -> str:
@@ -137,7 +132,7 @@ def _facts(result: Result) -> dict[str, str]:
         "Residuals": ", ".join(wording.noise_in_words(problem, candidate)),
         "R²": wording.r2_in_words(candidate.r2),
         "Reduced χ²": "" if chi_squared is None else f"{chi_squared:.3g}",
-        "Form": f"of size {candidate.size}, proposed by {_SOURCES[candidate.source]}",
+        "Form": f"of size {candidate.size}, proposed by {IN_WORDS[candidate.source]}",
         "Verdict": snapshot.verdicts.get(candidate.key, ""),
         "Effort": f"{counted(snapshot.work.study.tried, 'formula')} tried by srtui",
     }

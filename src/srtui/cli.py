@@ -7,7 +7,7 @@ import sys
 from contextlib import nullcontext, suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 from click.shell_completion import CompletionItem
@@ -16,17 +16,19 @@ from srtui.botfip_commands import botfip
 from srtui.doctor_command import doctor
 from srtui.engine.data.reading import GUESSED
 from srtui.engine.errors import SrtuiError
+from srtui.engine.source_names import Automatic
 from srtui.engine.text import printable
 from srtui.examples import EXAMPLES, example_path
 from srtui.export_commands import export, predict
 from srtui.flags import PATH, together
 from srtui.model_flags import MODEL_OPTIONS, tuning_in
 from srtui.reading_commands import inspect, reading_from, with_reading_options
+from srtui.sessions.disk import is_session
 
 if TYPE_CHECKING:
     from srtui.options import Options
 
-_SOURCES = ("llm", "botfip", "search")
+_SOURCES = get_args(Automatic)
 _SECONDS_OF_A_PIPED_DEMO = 10
 
 
@@ -172,21 +174,17 @@ _with_run_options = together(
 )
 
 
-def _is_session(file: Path) -> bool:
-    return file.suffix.lower() == ".json"
-
-
 def _options(given: dict[str, Any]) -> "Options":
     if given["start"] and given["formula"] is None:
         raise click.UsageError("--start needs --formula")
-    if given["session"] and not _is_session(given["session"]):
+    if given["session"] and not is_session(given["session"]):
         raise click.UsageError("the name given to --session must end in .json")
     from srtui.engine.wishes import Wishes
     from srtui.options import Options
 
     wishes = Wishes(**{field.name: given.pop(field.name) for field in fields(Wishes)})
     reading = reading_from(given)
-    if reading != GUESSED and _is_session(given["file"]):
+    if reading != GUESSED and is_session(given["file"]):
         raise click.UsageError(
             "a session keeps its data as it was read; give these flags with DATA"
         )
@@ -225,7 +223,7 @@ def _run(given: dict[str, Any], in_app: bool) -> None:
     from srtui.engine.run.nursery import early_start
 
     # A resumed app has its list to show, and should not share the machine until it has.
-    with nullcontext() if in_app and _is_session(given["file"]) else early_start():
+    with nullcontext() if in_app and is_session(given["file"]) else early_start():
         gc.disable()  # until the run is set up, since collecting slows that by a fifth
         if in_app:
             from srtui.app_command import run_app as run

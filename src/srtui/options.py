@@ -7,6 +7,7 @@ from pathlib import Path
 from srtui.engine.data.reading import GUESSED, Reading
 from srtui.engine.run.budget import Budget
 from srtui.engine.wishes import Wishes
+from srtui.sessions.disk import is_session
 from srtui.sessions.schema import Sources, TuningRecord
 
 
@@ -38,7 +39,7 @@ class Options:
 
     @property
     def resumes(self) -> bool:
-        return self.file.suffix.lower() == ".json"
+        return is_session(self.file)
 
     def budget(self, default: Budget) -> Budget:
         if self.time is None and self.iterations is None:

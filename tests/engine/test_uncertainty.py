@@ -9,7 +9,8 @@ from srtui.engine.assess import Assessor
 from srtui.engine.candidate import Proposal
 from srtui.engine.formula.parse import parse
 from srtui.engine.uncertainty import Uncertainty, slopes, student_95
-from tests.support import problem_of
+from srtui.engine.wording import constants_in_words
+from tests.support import candidate_of, problem_of
 
 DECAY = "a*exp(-b*x) + c"
 
@@ -128,3 +129,10 @@ def test_no_row_to_spare():
     _, found = fitted(DECAY, {"x": x, "y": y, "y_err": sigma}, "weighted")
     assert found.undetermined == found.names and found.reduced_chi_squared is None
     assert np.isnan(found.covariance).all() and np.isnan(found.band({"x": x}, 3)).all()
+
+
+def test_an_error_that_is_only_the_arithmetics_is_not_shown():
+    x = np.linspace(1, 3, 20)
+    problem = problem_of({"x": x, "y": np.pi * x})
+    lines = constants_in_words(candidate_of(problem, "c*x"), problem)
+    assert lines == ["c1 = 3.14159265359 (to all these digits)"]
