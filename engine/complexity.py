@@ -14,15 +14,20 @@ _COSTS = {name: operator.cost for name, operator in OPERATORS.items()}
 _LAYER_COST, _NESTING_COST = 1.2, 2.5
 _NESTED_POLYNOMIAL_COST = 8.0
 _PHASE_REBATE = 3.3  # a wave of unknown frequency seldom starts just where its input does
+_LEAST_SWING = math.pi  # radians over the data; with less it is no wave, but just any bend
+_COMPLEMENT_REBATE = 2.0  # a function has no unit, so 1 - exp(u) needs no luck with its 1
 _NOTHING_REBATE = 2.0  # of the very many formulas that are tried, some fit noise by luck
 _REPEAT_COST = 1.0  # most laws use an input once
 _OFFSET_COST = 0.5  # baselines, phases and centres are everywhere
 _CONSTANT_COST, _VARIABLE_COST, _NUMBER_COST, _PI_COST = 0.2, 1.3, 0.7, 3.0
 
 
-def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> float:
-    """Nats to write the skeleton down, without the digits of its constants."""
-    variable_cost, used = _VARIABLE_COST + math.log(inputs), set[str]()
+def complexity(skeleton: Node, values: Mapping[str, float], spans: Mapping[str, float]) -> float:
+    """Nats to write the skeleton down, without the digits of its constants.
+
+    `spans` has the width of each input's range.
+    """
+    variable_cost, used = _VARIABLE_COST + math.log(len(spans)), set[str]()
 
     def cost(node: Node, layers: int, nested: int) -> float:
         if isinstance(node, Variable):
@@ -39,11 +44,13 @@ def complexity(skeleton: Node, values: Mapping[str, float], inputs: int) -> floa
         if operator in _FUNCTIONS:
             if operator in _TRANSCENDENTAL:
                 nats, nested = nats + nested * _NESTING_COST, nested + 1
-            if OPERATORS[operator].domain is Domain.ANGLE and _has_rate_and_phase(first):
+            if OPERATORS[operator].domain is Domain.ANGLE and _is_wave(first, values, spans):
                 nats -= _PHASE_REBATE
             return nats + layers * _LAYER_COST + cost(first, layers + 1, nested)
         if _ends_in_constant(node):
             nats = _OFFSET_COST
+        if operator in _SUMS and (_is_complement(first, last) or _is_complement(last, first)):
+            nats -= _COMPLEMENT_REBATE
         if operator == "**":
             nats += _power_cost(first, last, values)
         if operator == "*" and _is_nested_polynomial(first, last):
@@ -64,11 +71,16 @@ def _ends_in_constant(node: Node) -> bool:
     )
 
 
-def _has_rate_and_phase(angle: Node) -> bool:
+def _is_wave(angle: Node, values: Mapping[str, float], spans: Mapping[str, float]) -> bool:
     match angle:
-        case Apply("+", (Apply("*", (Constant(), Variable())), Constant())):
-            return True
+        case Apply("+", (Apply("*", (Constant(rate), Variable(name))), Constant())):
+            return abs(values[rate]) * spans[name] > _LEAST_SWING
     return False
+
+
+def _is_complement(one: Node, other: Node) -> bool:
+    is_one = isinstance(one, Number) and one.value == 1
+    return is_one and isinstance(other, Apply) and other.operator in ("exp", "cos")
 
 
 def _is_nested_polynomial(first: Node, last: Node) -> bool:

@@ -70,6 +70,11 @@ class Problem:
         return {column.symbol: column.values for column in self.inputs}
 
     @cached_property
+    def spans(self) -> dict[str, float]:
+        """The width of each input's range."""
+        return {symbol: float(np.ptp(values)) for symbol, values in self.sample.columns.items()}
+
+    @cached_property
     def variables(self) -> dict[str, str]:
         """For the parser."""
         return {symbol: symbol for symbol in self.columns}

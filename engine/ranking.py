@@ -36,7 +36,7 @@ def length_of(error: float, constants: int, form: float, problem: Problem) -> fl
 
 
 def description_length(candidate: Candidate, problem: Problem) -> float:
-    form = complexity(candidate.skeleton, candidate.values, len(problem.inputs))
+    form = complexity(candidate.skeleton, candidate.values, problem.spans)
     form += DIGIT_SHARE * candidate.strain
     return length_of(candidate.error, candidate.free_count, form, problem)
 

@@ -1,6 +1,7 @@
 """How the app and the command line put results into words."""
 
 import math
+from decimal import Decimal
 
 from srtui.engine.aim import OPERATOR_GROUPS, Aim, Limits
 from srtui.engine.candidate import Candidate
@@ -126,13 +127,23 @@ def constants_in_words(candidate: Candidate, problem: Problem) -> list[str]:
 
 
 def _with_error(value: float, error: float, fit_digits: int) -> str:
-    """Down to the second digit of the error."""
-    digits = fit_digits
-    if value and error:
-        digits = 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))
-    if digits > _MOST_DIGITS + 2:  # such an error is the arithmetic's, and would claim too much
+    """Both down to the second digit of the error, and with one power of ten if they need any."""
+    if not error:
+        return f"{_plain(value, fit_digits)} ± 0"
+    last, first = _decade(error) - 1, _decade(max(abs(value), error))
+    if first - last > _MOST_DIGITS + 1:  # such an error is the arithmetic's, and claims too much
         return f"{_plain(value, _MOST_DIGITS)} (to all these digits)"
-    return f"{_plain(value, max(digits, 2))} ± {_plain(error, 2)}"
+    power = 0 if -4 <= first < 6 else first
+    pair = " ± ".join(
+        f"{Decimal(round(number, -last)).scaleb(-power):z.{max(0, power - last)}f}"
+        for number in (value, error)
+    )
+    return f"({pair})e{power:+03}" if power else pair
+
+
+def _decade(size: float) -> int:
+    """Once it is rounded to two digits."""
+    return Decimal(f"{size:.1e}").adjusted()
 
 
 def _plain(value: float, digits: int) -> str:

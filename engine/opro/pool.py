@@ -80,7 +80,7 @@ class Pool:
         bench, unit = self._bench, term._replace(scale=1.0, free=True)
         if not np.isfinite(values := bench.predict((unit,))).all():
             return None
-        cost = complexity(*to_tree((unit,), bench.names), len(bench.inputs))
+        cost = complexity(*to_tree((unit,), bench.names), bench.problem.spans)
         return _Entry(unit, values[:BANK_ROWS], cost)
 
 

@@ -25,7 +25,6 @@ from srtui.engine.search.shape import (
     Factor,
     Shape,
     Term,
-    has_free_power,
     inputs_for,
     key_of_shape,
     loosened,
@@ -126,7 +125,7 @@ class Bench:
         if weighing is not self._weighing:
             self._weighing, self._fitter = weighing, self._fitter.reweighted(weighing.weights)
         self.fits += 1
-        form = complexity(skeleton, starts, len(self.inputs))
+        form = complexity(skeleton, starts, self.problem.spans)
         worst = weighing.weighted(hopeless(form)) if hopeless else math.inf
         if not worst > 0:
             return None
@@ -135,9 +134,7 @@ class Bench:
             return None
         error = max(weighing.typical(fit.error), self.problem.finest / 2)
         errors = (fit.standard_errors[name] for name in starts)
-        if any(has_free_power(term.key) for term in shape):
-            form = complexity(skeleton, fit.values, len(self.inputs))
-        form += DIGIT_SHARE * fit.strain
+        form = complexity(skeleton, fit.values, self.problem.spans) + DIGIT_SHARE * fit.strain
         values = [fit.values[name] for name in starts]
         return Trial(
             refilled(shape, iter(values)),

@@ -162,7 +162,7 @@ class Filler:
         if (found := self._rows.settled_fit(proposal)) is None:
             return None
         values = found.fit.values
-        form = complexity(skeleton, values, len(problem.inputs))
+        form = complexity(skeleton, values, problem.spans)
         length = length_of(found.error, len(values) - len(proposal.fixed), form, problem)
         hole = refilled(hole, (values[name] for name in inner))
         return _Filled(hole, replace(proposal, starts=values), found, length)

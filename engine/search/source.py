@@ -15,7 +15,7 @@ from srtui.engine.search.bench import Trial, unless_out_of_range
 from srtui.engine.search.explorer import Explorer
 from srtui.engine.search.filling import Filler
 from srtui.engine.search.poles import has_false_pole
-from srtui.engine.search.tidy import tidied
+from srtui.engine.search.tidy import tidied, with_shared_scale
 
 _STEPS_A_ROUND = 400
 _FIRST_ROWS, _ROWS_GROWTH = 1000, 4
@@ -112,4 +112,7 @@ class Search:
             if trial.error < _BETTER * self._proposed.get(trial.key, np.inf):
                 self._proposed[trial.key] = trial.error
                 is_lead = trial is self._explorer.keeper.best
-                yield replace(self._explorer.bench.proposal(trial, "search"), is_lead=is_lead)
+                for shape in filter(None, (with_shared_scale(trial), trial.shape)):
+                    proposal = self._explorer.bench.proposal(replace(trial, shape=shape), "search")
+                    yield replace(proposal, is_lead=is_lead)
+                    is_lead = False  # or the longer spelling would be fitted first

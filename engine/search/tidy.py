@@ -10,6 +10,7 @@ from srtui.engine.search.poles import has_false_pole
 from srtui.engine.search.rewrites import rewrites, scales_moved_inside
 from srtui.engine.search.round_numbers import round_power, round_scale
 from srtui.engine.search.shape import (
+    BRACKET,
     Call,
     Factor,
     Shape,
@@ -194,6 +195,29 @@ def _without_phase(spot: Spot) -> Iterator[Shape]:
             quarters = round(phase.scale / (math.pi / 2)) + (base.name == "cos")
             wave = called("cos" if quarters % 2 else "sin", angle, power)
             yield spot.holding(times(rest, scaled(wave, math.pow(-1, quarters % 4 // 2 * power))))
+
+
+def with_shared_scale(trial: Trial) -> Shape | None:
+    """With one scale for terms whose scales agree, as in c*(1 - exp(u)).
+
+    This is only for spelling out: any change to a shape multiplies such a bracket out again.
+    """
+    scales = [u for u in _unknowns(trial) if u.value and not u.is_inner]
+
+    def agree(one: _Unknown, other: _Unknown) -> bool:
+        error = math.hypot(one.error / one.value, other.error / other.value)
+        return one is other or round_scale(abs(one.value / other.value), error, True) == 1
+
+    for lead in reversed(scales):  # the constant term comes last, and should become the 1
+        if len(group := [scale.term for scale in scales if agree(scale, lead)]) > 1:
+            common = abs(lead.value) if lead.term.factors else lead.value
+            units = tuple(
+                term._replace(scale=math.copysign(1, term.scale / common), free=False)
+                for term in group
+            )
+            shared = Term(common, True, (Factor(Call(BRACKET, units, "")),), "")
+            return (shared, *(term for term in trial.shape if term not in group))
+    return None
 
 
 def snappable(trial: Trial) -> int:

@@ -42,7 +42,8 @@ def numpy_module(result: Result) -> str:
     arguments = {names[column.symbol]: result.described(column) for column in result.inputs}
     body = [_python_comment(line) for line in _heading(result)]
     for name, label in arguments.items():
-        body.append(f"{name} = np.asarray({name}, dtype=float)  {_python_comment(label)}")
+        remark = f"  {_python_comment(label)}" * (label != name)
+        body.append(f"{name} = np.asarray({name}, dtype=float){remark}")
     for name, value in result.candidate.values.items():
         body.append(f"{names[name]} = {float(value)!r}  {_python_comment(_about(result, name))}")
     return _lines(

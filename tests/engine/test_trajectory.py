@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from srtui.engine import trajectory as limits
+from srtui.engine.complexity import complexity
 from srtui.engine.formula.parse import parse
+from srtui.engine.ranking import description_length
 from srtui.engine.trajectory import Trajectory
 from tests.support import candidate_of, noisy_power_law, problem_of, skeleton_of
 
@@ -128,3 +130,17 @@ def test_large_rows_do_not_make_a_fit_exact_that_misses_the_small_ones():
     y = [float(f"{value:.4g}") for value in 2.137 * x**3 + 50]
     assert not candidate_of(problem_of({"x": x, "y": y}, loss="plain"), "c*x**c").exact
     assert candidate_of(problem_of({"x": x, "y": y}), "c*x**3 + c").exact
+
+
+def test_a_saturating_exponential_beats_a_ratio_that_fits_as_well():
+    x = np.linspace(0.1, 6, 100)
+    problem = problem_of({"x": x, "y": 2 * (1 - np.exp(-0.3 * x))})
+    own, other = (candidate_of(problem, text) for text in ("c*(1 - exp(c*x))", "c*x/(x + c)**2"))
+    lengths = [description_length(replace(c, error=0.01), problem) for c in (own, other)]
+    assert lengths[0] < lengths[1]
+
+
+def test_a_phase_is_cheap_only_in_a_wave_that_turns():
+    skeleton = skeleton_of(problem_of({"x": [1, 2, 3], "y": [1, 3, 2]}), "sin(c*x + c)")
+    bend, wave = (complexity(skeleton, {"c1": 1, "c2": 1}, {"x": span}) for span in (1, 10))
+    assert wave < bend

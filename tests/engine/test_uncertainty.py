@@ -136,3 +136,22 @@ def test_an_error_that_is_only_the_arithmetics_is_not_shown():
     problem = problem_of({"x": x, "y": np.pi * x})
     lines = constants_in_words(candidate_of(problem, "c*x"), problem)
     assert lines == ["c1 = 3.14159265359 (to all these digits)"]
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "shown"),
+    [
+        (10.95, 1.4, "10.9 ± 1.4"),
+        (73.0, 6.7, "73.0 ± 6.7"),
+        (0.0020993, 3e-5, "0.002099 ± 0.000030"),
+        (-6826.6, 270.0, "-6830 ± 270"),
+        (4.9424e7, 1.4e6, "(4.94 ± 0.14)e+07"),
+        (-1.602e-19, 2e-22, "(-1.6020 ± 0.0020)e-19"),
+        (1.0, 0.0999, "1.00 ± 0.10"),
+        (-0.001, 0.5, "0.00 ± 0.50"),
+    ],
+)
+def test_a_value_and_its_error_end_at_the_same_digit(value, error, shown):
+    problem = problem_of({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]})
+    fit = replace(candidate_of(problem, "c*x"), values={"c1": value}, standard_errors={"c1": error})
+    assert constants_in_words(fit, problem) == [f"c1 = {shown}"]

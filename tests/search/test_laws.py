@@ -165,3 +165,18 @@ def test_a_steps_centre_is_a_constant_of_its_own():
     found = answer({"t": t, "y": 47 / (1 + np.exp(-0.37 * (t - 13.4))) + 0.3 * noise(90)}, rounds=8)
     assert found.form == "c1/(exp(c2*(t + c3)) + 1)"
     assert abs(found.values["c3"] + 13.4) < 3 * found.standard_errors["c3"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("columns", "form"),
+    [
+        (
+            of_x(A - 1, lambda x: -7.3 * np.expm1(-0.83 * x) + 0.03 * noise(200)),
+            "c1*(1 - exp(c2*x))",
+        ),
+        ({"a": A, "b": B, "y": 2.718 * (A - B)}, "c1*(a - b)"),
+        ({"a": A, "b": B, "y": 2.718 * A - 2.731 * B + 0.001 * noise(200)}, "c1*a + c2*b"),
+    ],
+)
+def test_terms_share_a_scale_only_if_theirs_agree(columns, form):
+    assert answer(columns, rounds=4).form == form
