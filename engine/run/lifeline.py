@@ -14,7 +14,8 @@ class Lifeline:
 
     def __init__(self) -> None:
         self.childs_end, self._ours = os.pipe()
-        weakref.finalize(self, os.close, self._ours)
+        # Not at exit, when other threads would take the children's end for a crash.
+        weakref.finalize(self, os.close, self._ours).atexit = False
 
     def cut(self) -> None:
         """Closing would not do: a fork of this process may hold the pipe open."""

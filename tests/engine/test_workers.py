@@ -1,5 +1,7 @@
 import os
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
@@ -60,3 +62,11 @@ def test_workers_outlive_their_nursery_and_later_ones_get_another(started):
     first.kill()
     assert hear() == Crashed("it was killed")
     wait_for(lambda: not is_alive(worker))
+
+
+def test_a_lifeline_holds_while_python_exits():
+    script = (
+        "import atexit; atexit.register(lambda: line.cut());"
+        "from srtui.engine.run.lifeline import Lifeline; line = Lifeline()"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr == b""

@@ -74,8 +74,7 @@ async def test_a_key_changes_the_target(opened):
     async with opened() as pilot:
         await until(pilot, "Stopped")
         await pilot.press("t", "up", "enter")
-        await until(pilot, "target x from y")
-        await until(pilot, "c1*y**c2")
+        await until(pilot, "target x from y", "x = ", "*y**0.58")
 
 
 async def test_earlier_work_is_offered(opened):
