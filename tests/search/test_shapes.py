@@ -141,6 +141,20 @@ def test_a_pole_is_false_only_if_a_zero_cancels_it(bench):
     assert not has_false_pole(shape_of(bench, "(2 - p**4)/(1/p - 1)"))
 
 
+@pytest.mark.parametrize(
+    ("text", "is_false"),
+    [
+        ("p**6/(p - 1) - 1/(1 - 1/p)", True),
+        ("s*p**7/(p - 1) - s*p/(p - 1) + s", True),
+        ("p**7/(p - 1) - 2*p/(p - 1)", False),
+        ("p**7/(p - 1) - s/(p - 1)", False),
+        ("1/(p - 1) - 1/(p + 1)", False),
+    ],
+)
+def test_another_term_may_cancel_a_pole(bench, text, is_false):
+    assert has_false_pole(shape_of(bench, text)) == is_false
+
+
 def test_a_snapped_formula_can_be_set_free():
     proposal = freed(candidate_of(PROBLEM, "p**1.5*s/(2*pi)"), PROBLEM)
     assert (proposal.form, proposal.source) == ("c1*p**c2*s", "user")
