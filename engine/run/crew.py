@@ -42,7 +42,7 @@ class FitterHand:
 
     @property
     def is_warming_up(self) -> bool:
-        """Whether it has yet to be given a fair moment: the workers take a second to start."""
+        """Whether it has yet to be given a fair moment: the workers are slow to start."""
         return time.monotonic() < self._first_answer + _FAIR_MOMENT
 
     def waiting_from(self, source: Source) -> list[Proposal]:
