@@ -90,7 +90,7 @@ def main():
                 while time.monotonic() - began < moment:
                     terminal.read(0.5)
                 rows.append([(time.monotonic() - began) / 60, *sample(terminal, session)])
-                print_row(map(format, rows[-1], COLUMNS.values()))
+                print_row(map(format, rows[-1], COLUMNS.values(), strict=False))
             terminal.press("q")
             terminal.wait_for("Resume with")
         began = time.perf_counter()

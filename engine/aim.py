@@ -1,12 +1,12 @@
 """A problem as the user states it, by the names of its columns."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from srtui.engine.formula.operators import FUNCTIONS
 from srtui.engine.formula.tree import Apply, Node, walk
 
-Loss: TypeAlias = Literal["auto", "plain", "relative", "robust", "weighted"]
+type Loss = Literal["auto", "plain", "relative", "robust", "weighted"]
 OPERATOR_GROUPS = {
     "trig": ("sin", "cos", "tan", "asin", "acos", "atan"),
     "hyperbolic": ("sinh", "cosh", "tanh"),
@@ -47,7 +47,7 @@ class Aim:
     template: str | None = None
     limits: Limits = Limits()
 
-    def shares_fits_with(self, other: "Aim") -> bool:
+    def shares_fits_with(self, other: Aim) -> bool:
         """Whether a formula has the same constants and scores under both."""
         same = replace(self, units=other.units, template=other.template, limits=other.limits)
         has_same_columns = all(a == b for a, b in zip(self.derived, other.derived, strict=False))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from srtui.engine.formula.canonical import key_of
 from srtui.engine.formula.printing import to_text
@@ -13,9 +13,9 @@ from srtui.engine.noise import Noise
 from srtui.engine.pickling import fields_only
 from srtui.engine.source_names import Source
 
-Verdict: TypeAlias = Literal["accepted", "rejected"]
+type Verdict = Literal["accepted", "rejected"]
 # The lowest and highest value of each constant that has them. Where they meet, it is fixed.
-Bounds: TypeAlias = Mapping[str, tuple[float, float]]
+type Bounds = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)

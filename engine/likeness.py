@@ -40,7 +40,7 @@ class Trace:
         )
         return {(part, earlier) for part, count in counts.items() for earlier in range(count)}
 
-    def repeats(self, original: "Trace") -> bool:
+    def repeats(self, original: Trace) -> bool:
         """Whether it gives the original's curve, or is that form with parts that add nothing."""
         ours, theirs = self.candidate, original.candidate
         extra = len(ours.values) - len(theirs.values)
@@ -83,6 +83,6 @@ def _holds(whole: Node, part: Node) -> bool:
             return True
         if not isinstance(part, Apply) or part.operator != whole.operator:
             return False
-        return any(all(map(holds, arguments, part.arguments)) for arguments in orders)
+        return any(all(map(holds, arguments, part.arguments, strict=False)) for arguments in orders)
 
     return holds(whole, part)

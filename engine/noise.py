@@ -9,7 +9,7 @@ noise with no outliers, that is just the root mean square.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -82,9 +82,6 @@ def telling_sizes(target: Floats) -> Floats:
 class _Scored(Protocol):
     @property
     def error(self) -> float: ...
-
-
-Fit = TypeVar("Fit", bound=_Scored)
 
 
 class NoiseGauge:
@@ -176,7 +173,7 @@ class NoiseGauge:
         limit = float(np.quantile(gaps, 1 - _MOST_IF_ROBUST))
         return self.weighing(Noise(limit=limit if limit > 0 else None), predicted)
 
-    def settle(
+    def settle[Fit: _Scored](
         self,
         fit: Fit,
         predict: Callable[[Fit], Floats],

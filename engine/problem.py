@@ -159,7 +159,7 @@ class Problem:
         return self._extremes(self.target, *self.inputs[:_MOST_EXTREMES])
 
     @cached_property
-    def for_sources(self) -> "Problem":
+    def for_sources(self) -> Problem:
         """Rows that are not held out, as many as a source can use, in a random order."""
         rows = np.delete(np.arange(self.rows), self.held_out)
         most = max(_SAMPLE_ROWS, min(_MOST_SOURCE_ROWS, _MOST_SOURCE_CELLS // len(self.inputs)))
@@ -174,20 +174,20 @@ class Problem:
         return np.array([12 * abs(np.mean(ranks(c.values) * target)) for c in self.inputs])
 
     @cached_property
-    def sample(self) -> "Problem":
+    def sample(self) -> Problem:
         """The same problem on few enough rows to draw, or to compare curves on."""
         if self.rows <= _SAMPLE_ROWS:
             return self
         rows = np.random.default_rng(0).choice(self.rows, _SAMPLE_ROWS, replace=False)
         return self.on_rows(np.union1d(rows, self._extremes(self.target, self.inputs[0])))
 
-    def first_rows(self, count: int) -> "Problem":
+    def first_rows(self, count: int) -> Problem:
         """And the extremes."""
         if count >= self.rows:
             return self
         return self.on_rows(np.union1d(np.arange(count), self._outer_rows))
 
-    def on_rows(self, rows: Integers) -> "Problem":
+    def on_rows(self, rows: Integers) -> Problem:
         target, *inputs = (_on_rows(column, rows) for column in (self.target, *self.inputs))
         mask = np.ones(len(rows), dtype=np.bool_)
         return Problem(self.aim, self.revision, target, tuple(inputs), self.weights[rows], mask)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from srtui.engine.candidate import Candidate, Proposal
 from srtui.engine.formula.tree import Node
@@ -14,7 +14,7 @@ from srtui.engine.source_names import Source
 # While a worker reports this, the run's clock stands still.
 COMPILING = "compiling the fitter, this once"
 
-Found: TypeAlias = Node | Proposal | Transcript | None
+type Found = Node | Proposal | Transcript | None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Where a formula can come from. The command line reads this, so it imports nothing slow."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Automatic: TypeAlias = Literal["llm", "botfip", "search"]
-Source: TypeAlias = Literal[Automatic, "user"]
+type Automatic = Literal["llm", "botfip", "search"]
+type Source = Literal[Automatic, "user"]
 
 IN_WORDS: dict[Source, str] = {
     "llm": "the language model",

@@ -38,7 +38,7 @@ def student_95(degrees: int) -> float:
 class _Evaluated(NamedTuple):
     node: Node
     value: Floats | float
-    arguments: tuple["_Evaluated", ...] = ()
+    arguments: tuple[_Evaluated, ...] = ()
     has_constant: bool = False
 
 

@@ -22,7 +22,7 @@ def stamp_of(path: Path) -> Stamp | None:
         # Opened, since that makes NFS ask its server and not its cache.
         with open(path, "rb", opener=_without_waiting) as file:
             status = os.fstat(file.fileno())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return Stamp(status.st_size, status.st_mtime_ns) if status.st_size else None
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -20,7 +19,6 @@ from srtui.sessions.data_records import DataRecord, embedded_table
 from srtui.sessions.disk import Stamp, read_plain, stamp_of
 
 _WAYS_ON = "name a new file, or give --refit"
-Part = TypeVar("Part", bound=schema.Heading)
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def _blaming(blame: str) -> Iterator[None]:
         raise SrtuiError(f"{blame}: {error}") from error
 
 
-def read_record(path: Path, part: type[Part]) -> Part:
+def read_record[Part: schema.Heading](path: Path, part: type[Part]) -> Part:
     try:
         raw = read_plain(path, schema.MOST_BYTES).decode("utf-8-sig")
     except OSError as error:

@@ -108,7 +108,7 @@ class Saver:
                 try:
                     self.move(shelf.new_path(self._session.work.table))
                     self._save(is_last=True)
-                except (OSError, SrtuiError):
+                except OSError, SrtuiError:
                     raise SrtuiError(failure) from error
         finally:
             with self._saving:

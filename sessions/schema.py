@@ -27,8 +27,8 @@ FORMAT: Final = "srtui-session"
 VERSION: Final = 1
 MOST_BYTES: Final = 100 * 10**6
 
-Sources = tuple[Automatic, ...]
-Ends = tuple[float | None, float | None]  # None for an open end
+type Sources = tuple[Automatic, ...]
+type Ends = tuple[float | None, float | None]  # None for an open end
 
 
 class Heading(Record):
@@ -38,7 +38,7 @@ class Heading(Record):
     version: int
 
 
-Temperature = Annotated[float, Field(ge=0.01, le=10)]
+type Temperature = Annotated[float, Field(ge=0.01, le=10)]
 
 
 def _twice(value: object) -> object:

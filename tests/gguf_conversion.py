@@ -24,7 +24,7 @@ def convert(folder, path, *, quantised=False, tensors_per_part=0):
     writer.add_head_count_kv(key_heads)
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    _add_tokenizer(writer, folder, config)
+    add_tokenizer(writer, folder, config)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, tensor in load_file(folder / "model.safetensors").items():
@@ -39,6 +39,10 @@ def convert(folder, path, *, quantised=False, tensors_per_part=0):
             kind = gguf.GGMLQuantizationType["Q8_0" if quantised else "F16"]
         name = names.get_name(name, try_suffixes=[".weight"])
         writer.add_tensor(name, gguf.quantize(weights, kind), raw_dtype=kind)
+    return written(writer, path)
+
+
+def written(writer, path):
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -46,7 +50,7 @@ def convert(folder, path, *, quantised=False, tensors_per_part=0):
     return writer.format_shard_names(path)[0]
 
 
-def _add_tokenizer(writer, folder, config):
+def add_tokenizer(writer, folder, config):
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
     special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)

@@ -46,7 +46,7 @@ class Driven(Protocol):
 
 
 # Starts the run, on an earlier session's file if one is given.
-Begin = Callable[[Path | None, Callable[[Event | Standing], None]], Driven]
+type Begin = Callable[[Path | None, Callable[[Event | Standing], None]], Driven]
 
 
 class Heard(Message):

@@ -38,7 +38,7 @@ class Axis:
         inside: Mask = (values >= low) & (values <= high)
         return inside
 
-    def part(self, start: float, end: float) -> "Axis | None":
+    def part(self, start: float, end: float) -> Axis | None:
         """From one place to another, which may lie outside. None where floats give out."""
         low, high = Axis(self.low, self.high).at(np.array([start, end])).tolist()
         size = max(abs(low), abs(high), float(self.is_log))

@@ -40,7 +40,7 @@ class Keeper(Protocol):
 class Desk(Protocol):
     snapshot: Snapshot
     candidates: Candidates
-    plots: "Plots"
+    plots: Plots
     messages: Messages
     last_formula: str  # that the user typed
     keeper: Keeper | None

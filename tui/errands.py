@@ -4,15 +4,12 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
 from srtui.engine.errors import cause_of
 from srtui.tui.desk import Desk
 
-Result = TypeVar("Result")
 
-
-def run_errand(
+def run_errand[Result](
     desk: Desk, doing: str, step: Callable[[], Result], then: Callable[[Result], None]
 ) -> None:
     """On a thread, but not one of asyncio's, which quitting would wait for."""

@@ -10,11 +10,11 @@ from typing import get_args
 from srtui.engine.candidate import Candidate, Verdict
 from srtui.engine.errors import Mistake
 from srtui.engine.run.events import Snapshot
-from srtui.engine.source_names import Source
+from srtui.engine.source_names import IN_WORDS
 
-Test = Callable[[Candidate, Verdict | None], bool]
+type Test = Callable[[Candidate, Verdict | None], bool]
 
-SOURCES, VERDICTS = get_args(Source), (*get_args(Verdict), "unjudged")
+SOURCES, VERDICTS = tuple(IN_WORDS), (*get_args(Verdict.__value__), "unjudged")
 _ORDERS: dict[str, Callable[[Candidate, Verdict | None], object]] = {
     "rank": lambda candidate, verdict: 0,
     "error": lambda candidate, verdict: candidate.error,
@@ -43,7 +43,7 @@ class Listing:
         parts = [f"by {self.order}" * (self.order != "rank"), self.query and f"only {self.query}"]
         return ", ".join(filter(None, parts))
 
-    def in_next_order(self) -> "Listing":
+    def in_next_order(self) -> Listing:
         orders = list(_ORDERS)
         return replace(self, order=orders[(orders.index(self.order) + 1) % len(orders)])
 

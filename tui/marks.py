@@ -1,7 +1,7 @@
 """What a chart can hold. Each kind of mark has its own characters, so none relies on colour."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from srtui.engine.arrays import Floats
 from srtui.tui.axes import Axis
 
-Cells: TypeAlias = NDArray[np.uint32]  # the character in each cell, top row first, or 0
+type Cells = NDArray[np.uint32]  # the character in each cell, top row first, or 0
 
 # Two markers that stand for a whole family, with eight and with four places in a cell.
 DOTS, BLOCKS = "⠒", "▄"

@@ -78,7 +78,7 @@ def _offer(desk: Desk, catalogue: Catalogue, models: list[ModelAtHand]) -> None:
     loaded = desk.snapshot.activities.get("llm", "").rpartition(" on ")[0]
     in_use = [model.name.rpartition("/")[2] == loaded for model in models]
     choices = [
-        *([row] for row in map(_row, models, in_use)),
+        *([row] for row in map(_row, models, in_use, strict=False)),
         ["Another: type its name, path or URL"],
     ]
     current = in_use.index(True) if any(in_use) else 0

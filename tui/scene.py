@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from srtui.engine.problem import Problem
 from srtui.engine.uncertainty import Uncertainty
 from srtui.tui.axes import Axis, axis_for
 
-View: TypeAlias = Literal["fit", "front", "residuals", "slice"]
+type View = Literal["fit", "front", "residuals", "slice"]
 
 # On more rows than this, a pass over them all would delay each move of the cursor.
 QUICK_ROWS = 50_000

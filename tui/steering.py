@@ -1,14 +1,13 @@
 """Changes to what the plots show. Each returns a remark, which says why if nothing changed."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from srtui.tui.scene import Scene, View, worst_rows
 from srtui.tui.views import ERROR, PINNED, SIZE, front_chart
 
-Change: TypeAlias = Callable[[Scene], str]
+type Change = Callable[[Scene], str]
 
 _NO_FIT = "There is no fit to show yet."
 _VIEWS: dict[View, str] = {

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,9 +17,6 @@ from srtui.engine.data.table import Column
 from srtui.engine.data.timeline import Timeline, unit_for
 from srtui.engine.errors import SrtuiError
 from srtui.engine.text import counted, listed
-
-Given = TypeVar("Given")
-Made = TypeVar("Made")
 
 _INDEX_HEADER = re.compile(
     r"(?i)|unnamed:? ?\d*|index|idx|id|row(?: ?names?)?|n[or]\.|#|\.\.\.1|__index_level_0__"
@@ -95,7 +91,9 @@ def interpret(
             for own, d in zip(written, numeric, strict=True)
         ]
         marks = numerals.decimal_marks(digits, [d.name for d in numeric], is_comma_likely)
-    values = _side_by_side(_floats, list(map(numerals.Numerals.numbers, written, marks)))
+    values = _side_by_side(
+        _floats, list(map(numerals.Numerals.numbers, written, marks, strict=True))
+    )
     for draft, own, mark, numbers in zip(numeric, written, marks, values, strict=True):
         draft.values, draft.unit = numbers, draft.unit or own.unit
         draft.has_percent_signs = own.unit == "%"
@@ -123,7 +121,7 @@ def _read_moments(draft: Draft, reading: Reading, usual: Reading) -> None:
         ).moments
 
 
-def _side_by_side(work: Callable[[Given], Made], columns: list[Given]) -> list[Made]:
+def _side_by_side[Given, Made](work: Callable[[Given], Made], columns: list[Given]) -> list[Made]:
     """On as many threads as the parser has, or this would take longer than the parsing."""
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(work, columns))

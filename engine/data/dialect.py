@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from srtui.engine.data.dates import is_moment
 from srtui.engine.data.numerals import PLUS_MINUS, is_missing, is_number
 from srtui.engine.data.reading import SPACES, Separator
 
-Look: TypeAlias = Literal["value", "missing", "word"]
-Span: TypeAlias = tuple[int, int]
+type Look = Literal["value", "missing", "word"]
+type Span = tuple[int, int]
 
 # These patterns serve polars too, which cannot look ahead.
 COMMENT = r"^[ \t]*(?:#|%(?:[ %\t]|$)|//|!)"  # %RH is a name

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import polars as pl
 
 from srtui.engine.data.naming import is_bare_unit
 from srtui.engine.errors import SrtuiError
 
-Mark: TypeAlias = Literal["point", "comma"]
+type Mark = Literal["point", "comma"]
 
 MISSING = (
     r"(?:(?i:|na|n/a|n\.a\.|<na>|n\.?d\.?|[-+]?nan|nat|null|none|nil|missing|no data"
@@ -66,7 +66,7 @@ class Numerals:
     last_digit_errors: pl.Series | None = None  # the 4 of 1.23(4)
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "Numerals":
+    def of(cls, cells: pl.Series) -> Numerals:
         if cells.dtype != pl.String or not _found(cells, r"[^-+0-9.,eE]|-$|\d[-+]\d"):
             return cls(cells)
         if not _found(cells, r"^[^\p{L}]*\d"):

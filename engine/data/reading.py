@@ -1,13 +1,13 @@
 """What the user lays down about a file, in place of the reader's guesses."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Kind: TypeAlias = Literal["number", "date", "text", "index", "empty"]
-DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
-Clock: TypeAlias = Literal["h:m", "m:s"]
-TimeUnit: TypeAlias = Literal["s", "min", "h", "day", "year"]
-Separator: TypeAlias = Literal[",", ";", "\t", "|", ":", "&", " "]
+type Kind = Literal["number", "date", "text", "index", "empty"]
+type DateOrder = Literal["dmy", "mdy", "ymd"]
+type Clock = Literal["h:m", "m:s"]
+type TimeUnit = Literal["s", "min", "h", "day", "year"]
+type Separator = Literal[",", ";", "\t", "|", ":", "&", " "]
 
 SPACES: Separator = " "
 SEPARATORS: dict[str, Separator] = {

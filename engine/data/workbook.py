@@ -36,7 +36,7 @@ def sheet_as_text(source: Source, wanted: str | None) -> tuple[bytes, str, list[
             chosen = _chosen(book.worksheets, wanted)
             others = [sheet.title for sheet in book.worksheets if sheet is not chosen]
             return _lines(chosen), chosen.title, others
-    except (SrtuiError, MemoryError):
+    except SrtuiError, MemoryError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise SrtuiError(f"the workbook is damaged ({first_line(error)})") from error

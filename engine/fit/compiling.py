@@ -4,15 +4,13 @@ import hashlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 import platformdirs
 
 from srtui.engine.formula import operators
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero gives inf, as in NumPy. Python never calls these, so no wrappers are built.
 INNER: dict[str, Any] = {
@@ -33,32 +31,32 @@ def _cache_folder() -> Path:
     return platformdirs.user_cache_path("srtui") / "kernels" / digest.hexdigest()[:16]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing, and so need not count references to arrays."""
     return cast(Function, numba.njit(_nrt=False, fastmath=False, **INNER)(function))
 
 
-def allocating_kernel(function: Function) -> Function:
+def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(_nrt=True, **INNER)(function))
 
 
-def spliced(function: Function) -> Function:
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
     """Paste a thin kernel into its callers: Numba optimises a callee again at every level above."""
     return cast(Function, numba.njit(inline="always", **INNER)(function))
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be taken in any order, which lets them vectorise."""
     options = {"_nrt": False, "fastmath": {"reassoc", "contract"}, **INNER}
     return cast(Function, numba.njit(**options)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function of scalars into its caller's loop, so that the loop can vectorise."""
     return cast(Function, numba.njit(forceinline=True, **INNER)(function))
 
 
-def entry_point(function: Function) -> Function:
+def entry_point[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile, once, a function that Python calls."""
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder())

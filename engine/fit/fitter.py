@@ -88,7 +88,7 @@ class Fitter:
             if rows >= len(self._order):
                 del self._unordered[name]
 
-    def reweighted(self, weights: Floats) -> "Fitter":
+    def reweighted(self, weights: Floats) -> Fitter:
         """A fitter that shares these rows. A weight of zero leaves a row out."""
         other = copy(self)
         other._weigh(weights)
@@ -157,14 +157,14 @@ class Fitter:
         """With no heat on a few rows, whose own valleys could lead a good start astray."""
         return self._race(skeleton, replace(guidance, starts=starts), effort._replace(heat_steps=0))
 
-    def _first_rows(self, count: int) -> "Fitter":
+    def _first_rows(self, count: int) -> Fitter:
         other = copy(self)
         other._inputs = np.ascontiguousarray(self._inputs[:, :count])
         other._target, other._weights = self._target[:count], self._weights[:count]
         other._rows_in_use = int(np.count_nonzero(other._weights))
         return other
 
-    def _after(self, formula: Node, turn: int) -> "Fitter":
+    def _after(self, formula: Node, turn: int) -> Fitter:
         """One that draws other starts, with frequencies from what `formula` leaves unexplained."""
         other = copy(self)
         other._seed += turn

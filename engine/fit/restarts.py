@@ -5,7 +5,7 @@ A single draw must be lucky in every peak or wave at once. Restarts need luck in
 
 from collections.abc import Callable, Collection, Mapping
 from itertools import cycle, islice
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from srtui.engine.formula.tree import Node, constant_names, walk
 
@@ -21,16 +21,13 @@ class _Fitted(Protocol):
     def error(self) -> float: ...
 
 
-Fit = TypeVar("Fit", bound=_Fitted)
-
-
 def parts_of(skeleton: Node, spared: Collection[str]) -> list[frozenset[str]]:
     """The constants of each subtree, less those that are `spared`, with larger sets first."""
     sets = (frozenset(constant_names(node)).difference(spared) for node in walk(skeleton))
     return sorted(dict.fromkeys(filter(None, sets)), key=len, reverse=True)
 
 
-def improve_by_parts(
+def improve_by_parts[Fit: _Fitted](
     first: Fit,
     parts: list[frozenset[str]],
     refit: Callable[[Fit, Mapping[str, float], int], Fit | None],

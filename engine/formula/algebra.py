@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from typing import Final, TypeAlias
+from typing import Final
 
 from srtui.engine.formula.operators import OPERATORS
 
@@ -20,7 +20,7 @@ class Free(Enum):
 
 
 FREE: Final = Free.FREE
-Coefficient: TypeAlias = Fraction | Free
+type Coefficient = Fraction | Free
 SHARED = "#"  # starts the name of a constant that is used more than once
 # Beyond this, a whole power stays as written: working it out could take for ever.
 _MAX_WHOLE_POWER = 32
@@ -32,7 +32,7 @@ class Call:
     """A function of one sum or, with no argument, a name."""
 
     name: str
-    argument: "Sum | None" = None
+    argument: Sum | None = None
     positive: bool = False  # or zero, in every row
 
     @cached_property
@@ -42,8 +42,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Factor:
-    base: "Call | Sum"
-    exponent: "Sum"
+    base: Call | Sum
+    exponent: Sum
 
     @cached_property
     def order(self) -> str:

@@ -34,7 +34,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Joined:
     word: str  # and, or, not
-    parts: tuple["Comparison | Joined", ...]
+    parts: tuple[Comparison | Joined, ...]
 
 
 def parse_condition(text: str, variables: Mapping[str, str]) -> Comparison | Joined:

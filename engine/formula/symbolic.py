@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import sympy
 
 
-def to_sympy(formula: Node) -> "sympy.Expr":
+def to_sympy(formula: Node) -> sympy.Expr:
     """SymPy's parser runs Python, so it is shown only numbers, our operators and our own names."""
     import sympy  # slow to import
 

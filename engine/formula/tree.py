@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeAlias
 
 import numpy as np
 
@@ -31,10 +30,10 @@ class Number:
 @dataclass(frozen=True, slots=True)
 class Apply:
     operator: str
-    arguments: tuple["Node", ...]
+    arguments: tuple[Node, ...]
 
 
-Node: TypeAlias = Variable | Constant | Number | Apply
+type Node = Variable | Constant | Number | Apply
 
 
 def apply(operator: str, *arguments: Node) -> Apply:

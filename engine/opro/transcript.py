@@ -1,11 +1,11 @@
 """What was said to the model in a round, what it answered, and what became of that."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from srtui.engine.opro.sampler import Prompt
 
-Fate: TypeAlias = Literal[
+type Fate = Literal[
     "waiting",
     "fitted",
     "seen before",

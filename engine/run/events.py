@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from srtui.engine.aim import Aim
 from srtui.engine.candidate import Candidate, Proposal, Verdict
@@ -17,7 +17,7 @@ from srtui.engine.run.work import Work
 from srtui.engine.source_names import Source
 
 # The last four are the reasons for which a run ends.
-State: TypeAlias = Literal["running", "paused", "exact", "stalled", "spent", "exhausted"]
+type State = Literal["running", "paused", "exact", "stalled", "spent", "exhausted"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class Question:
     text: str
 
 
-Event: TypeAlias = Snapshot | Judged | Note | Question
+type Event = Snapshot | Judged | Note | Question
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class UnloadOrReload:
     source: Source
 
 
-Command: TypeAlias = (
+type Command = (
     Judge
     | Undo
     | PauseOrGoOn

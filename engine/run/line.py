@@ -30,5 +30,5 @@ class Line:
         try:
             while True:
                 self._inbox.put(channel.receive(self._connection))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             os._exit(0)  # the parent has gone, and a model must not keep holding a GPU

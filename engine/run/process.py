@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import TypeAlias
 from weakref import WeakSet
 
 from srtui.engine.run import channel
@@ -17,7 +16,7 @@ from srtui.engine.run.lifeline import Lifeline
 from srtui.engine.run.line import Line
 from srtui.engine.run.nursery import Nursery, last_line, take_nursery
 
-Deliver: TypeAlias = Callable[["Process", object], None]
+type Deliver = Callable[["Process", object], None]
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,7 @@ class Workers:
         self._nursery: Nursery | None = None
         self._started: WeakSet[Process] = WeakSet()
 
-    def start(
-        self, serve: Callable[[Line], None], niceness: int = 0, threads: int = 1
-    ) -> "Process":
+    def start(self, serve: Callable[[Line], None], niceness: int = 0, threads: int = 1) -> Process:
         if self._nursery is None or self._nursery.has_died:
             self._nursery = take_nursery()
         self._started.add(process := Process(self._nursery, self._deliver))

@@ -85,7 +85,8 @@ class Bench:
         return {name: values[:count] for name, values in self.columns.items()}
 
     def predict(self, shape: Shape) -> Floats:
-        return np.broadcast_to(sum_values(shape, self.columns), self.target.shape)
+        values: Floats = sum_values(shape, self.columns)
+        return np.broadcast_to(values, self.target.shape)
 
     def probe(self, term: Term) -> Floats:
         """Its values on a few rows."""

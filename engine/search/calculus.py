@@ -9,7 +9,7 @@ from srtui.engine.arrays import Floats
 from srtui.engine.formula.operators import OPERATORS
 from srtui.engine.search.shape import BRACKET, Call, Input, Rebuild, Shape, Term, rebuilder, total
 
-Columns = Mapping[str, Floats]
+type Columns = Mapping[str, Floats]
 
 
 class Site(NamedTuple):

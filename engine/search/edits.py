@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from random import Random
-from typing import TypeAlias
 
 import numpy as np
 
@@ -34,7 +33,7 @@ _POWERS = (-1, -1, 1, 1, -0.5, 0.5, -2, 2, -1.5, 1.5, 3, -3, 4, -4)
 _FUNCTIONS = [name for name in FUNCTIONS if name not in ("sqrt", "cbrt", "log10")]
 _FUNCTION_ODDS = [math.exp(-0.8 * OPERATORS[name].cost) for name in _FUNCTIONS]
 # Whole shapes, or terms to be scaled like the one whose place they take.
-Edited: TypeAlias = Iterator[Term | Shape]
+type Edited = Iterator[Term | Shape]
 
 
 class Editor:

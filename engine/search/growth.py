@@ -36,7 +36,7 @@ from srtui.engine.search.spots import in_place_of
 _MOST_PLACES = 14
 _PICKS_A_PLACE = 2
 _ONE = constant(1.0)
-Replace = Callable[..., Shape]  # puts terms in the place of one
+type Replace = Callable[..., Shape]  # puts terms in the place of one
 
 
 class _Place(NamedTuple):

@@ -33,11 +33,11 @@ _BANKS: LRUCache[object, Bank] = LRUCache(
 )
 
 
-def _kept(
-    build: Callable[Concatenate["Library", Arguments], Bank],
-) -> Callable[Concatenate["Library", Arguments], Bank]:
+def _kept[**Arguments](
+    build: Callable[Concatenate[Library, Arguments], Bank],
+) -> Callable[Concatenate[Library, Arguments], Bank]:
     @wraps(build)
-    def bank(library: "Library", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Bank:
+    def bank(library: Library, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Bank:
         key = library.identity, build, args
         if (found := _BANKS.get(key)) is None:
             found = _BANKS[key] = build(library, *args, **kwargs)

@@ -87,7 +87,7 @@ def exact_scans(bench: Bench, library: Library, size: int) -> Iterator[Shape | N
             continue
         for chosen, found, given in pairs.exact_pairs(addends, hole.target, linear, hole.weights):
             parts = [*map(enumeration.term, terms[chosen]), constant(1.0), *library.leaves]
-            yield hole.frame.filled(total(map(scaled, parts, found + given)))
+            yield hole.frame.filled(total(map(scaled, parts, found + given, strict=False)))
         if name in _OF_A_PRODUCT:
             logs = Products(bench, library.names, hole)
             usable = np.sign(logs.weights)

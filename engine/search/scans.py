@@ -33,7 +33,7 @@ def sums(
     constants = int(with_constant or opening.frame.wrapper == "exp")
     given = np.column_stack([*[opening.weights] * constants, opening.others])
     for subset in best_subsets(bank, opening.target, opening.weights, given, reach):
-        if terms := [*map(bank.term, subset.entries, subset.coefficients)]:
+        if terms := [*map(bank.term, subset.entries, subset.coefficients, strict=False)]:
             yield opening.frame.filled(total([*terms, *map(constant, subset.given[:constants])]))
 
 

@@ -7,7 +7,7 @@ so that an edited formula is fitted from where its parent stood. Build shapes on
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Input(NamedTuple):
 
 class Call(NamedTuple):
     name: str
-    argument: "Shape"
+    argument: Shape
     key: str
 
 
@@ -47,9 +47,8 @@ class Term(NamedTuple):
     key: str  # of its factors, without their free values
 
 
-Shape: TypeAlias = tuple[Term, ...]
-Rebuild: TypeAlias = Callable[[Iterable[Term]], Shape]
-Part = TypeVar("Part")
+type Shape = tuple[Term, ...]
+type Rebuild = Callable[[Iterable[Term]], Shape]
 
 
 def inputs_for(columns: Mapping[str, Floats]) -> dict[str, Input]:
@@ -178,7 +177,7 @@ def rebuilder(shape: Shape, place: int, slot: int, outer: Rebuild) -> Rebuild:
     return rebuild
 
 
-def swapped(parts: tuple[Part, ...], place: int, *new: Part) -> tuple[Part, ...]:
+def swapped[Part](parts: tuple[Part, ...], place: int, *new: Part) -> tuple[Part, ...]:
     return (*parts[:place], *new, *parts[place + 1 :])
 
 
@@ -215,7 +214,7 @@ def is_positive(base: Input | Call) -> bool:
 def raised(value: float, power: float) -> float:
     try:
         return math.pow(value, power)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return math.nan
 
 

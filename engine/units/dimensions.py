@@ -42,7 +42,7 @@ class Dimensions:
     meanings: Mapping[str, Meaning]  # of the names in them
 
     @classmethod
-    def of(cls, problem: "Problem") -> "Dimensions":
+    def of(cls, problem: Problem) -> Dimensions:
         known: dict[str, Powers] = {}
         spellings: dict[Meaning | str, str] = {}
         meanings: dict[str, Meaning] = {}

@@ -6,12 +6,11 @@ has no dimension, and yet it has a size.
 """
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 from srtui.engine.units.names import Meaning
 from srtui.engine.units.parse import unit_text
 
-Powers: TypeAlias = Mapping[str, float]
+type Powers = Mapping[str, float]
 
 PURE: Powers = {}
 # The first characters of keys that are not names.

@@ -35,7 +35,7 @@ def identity_of(name: str, meaning: Meaning) -> Meaning | str:
 
 
 @cache
-def _registry() -> "UnitRegistry[Any]":
+def _registry() -> UnitRegistry[Any]:
     from pint import UnitRegistry  # slow, and most tables have no units
 
     try:

@@ -24,7 +24,7 @@ class Pictures(NamedTuple):
     captions: Tensor  # [B, CAPTION_LENGTH]
 
     @classmethod
-    def of(cls, pixels: object, captions: object, device: torch.device | None = None) -> "Pictures":
+    def of(cls, pixels: object, captions: object, device: torch.device | None = None) -> Pictures:
         """From arrays as they are stored."""
         levels, notes = (
             torch.as_tensor(part, device=device).float() for part in (pixels, captions)
@@ -32,7 +32,7 @@ class Pictures(NamedTuple):
         return cls(levels / LEVELS_PER_UNIT, notes)
 
     @classmethod
-    def of_one(cls, picture: Picture, device: torch.device | None = None) -> "Pictures":
+    def of_one(cls, picture: Picture, device: torch.device | None = None) -> Pictures:
         return cls.of(picture.pixels[None], picture.caption[None], device)
 
     @property
@@ -40,10 +40,10 @@ class Pictures(NamedTuple):
         """Of the first picture."""
         return 1 + int(self.captions[0, 0])
 
-    def noisy(self, deviation: float | Tensor) -> "Pictures":
+    def noisy(self, deviation: float | Tensor) -> Pictures:
         return self._replace(pixels=self.pixels + deviation * torch.randn_like(self.pixels))
 
-    def blank(self) -> "Pictures":
+    def blank(self) -> Pictures:
         """With nothing left but the number of inputs."""
         captions = functional.pad(self.captions[:, :1], (0, CAPTION_LENGTH - 1))
         return Pictures(torch.zeros_like(self.pixels), captions)

@@ -21,8 +21,8 @@ from srtui.engine.errors import SrtuiError, first_line
 from srtui.models.botfip.trees import ARITY, MOST_NODES
 
 PRESETS = ("shipped", "paper")
-Share = Annotated[float, Field(ge=0, le=1)]
-NodeCount = Annotated[int, Field(ge=2, le=MOST_NODES)]
+type Share = Annotated[float, Field(ge=0, le=1)]
+type NodeCount = Annotated[int, Field(ge=2, le=MOST_NODES)]
 
 
 class _Section(BaseModel):

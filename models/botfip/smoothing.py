@@ -47,7 +47,7 @@ class Splines(NamedTuple):
     heights: Floats
 
     @classmethod
-    def at(cls, places: Floats, knots: int, is_additive: bool = False) -> "Splines":
+    def at(cls, places: Floats, knots: int, is_additive: bool = False) -> Splines:
         """`places` is [input, place]. Two inputs give a surface or, if additive, a curve each."""
         return cls(*_reaching(places, knots, is_additive))
 

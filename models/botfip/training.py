@@ -105,7 +105,7 @@ class Trainer:
             while self.step < min(until or self.steps, self.steps):
                 self._save(self._stretch(until, progress))
 
-    def _stretch(self, until: int | None, progress: "tqdm[NoReturn]") -> list[float]:
+    def _stretch(self, until: int | None, progress: tqdm[NoReturn]) -> list[float]:
         """Trains up to the next checkpoint, and gives the mean losses."""
         first, began, earlier = self.step, time.monotonic(), self._seconds
         part, totals = self._part_of_run(), torch.zeros(4, device=self._device)

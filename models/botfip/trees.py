@@ -26,7 +26,7 @@ MOST_NODES = 31  # a far deeper tree would pass Python's limit on recursion
 
 class Tree(NamedTuple):
     symbol: str
-    children: tuple["Tree", ...] = ()
+    children: tuple[Tree, ...] = ()
 
 
 def breadth_first(tree: Tree) -> list[Tree]:

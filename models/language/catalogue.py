@@ -66,7 +66,7 @@ class ModelChoice:
             raise SrtuiError(f"this {library} cannot use a GPU; `srtui doctor` says how to mend it")
         return BeamSampler(network, f"GPU {','.join(str(gpu.number) for gpu in gpus)}".strip())
 
-    def _open_gguf(self, host: Host) -> tuple["Network", list[Gpu]]:
+    def _open_gguf(self, host: Host) -> tuple[Network, list[Gpu]]:
         if not (path := Path(self.spec or "")).is_file():
             raise SrtuiError(f"there is no file {path}")
         if importlib.util.find_spec("llama_cpp") is None:
@@ -78,7 +78,7 @@ class ModelChoice:
 
         return LlamaNetwork(path, self.threads), gpus
 
-    def _open_transformers(self, host: Host) -> tuple["Network", list[Gpu]]:
+    def _open_transformers(self, host: Host) -> tuple[Network, list[Gpu]]:
         if self.spec:
             name, folder = self.spec, self._locate(self.spec, host)
             gpus = self._confine(_half_precision_bytes(folder))

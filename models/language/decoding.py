@@ -20,7 +20,7 @@ from srtui.engine.arrays import Floats, Integers
 from srtui.engine.errors import SrtuiError
 from srtui.engine.opro.sampler import Prompt, Sampling
 
-Logits = NDArray[np.float32]  # [line, token]
+type Logits = NDArray[np.float32]  # [line, token]
 
 LONGEST_CONTEXT = 2048  # enough for any prompt of ours, and it bounds the memory of the cache
 MOST_LINES = 32
@@ -40,13 +40,17 @@ class Network(Protocol):
     is_on_gpu: bool
     context: int
     sees: bool
+    can_rewind: bool  # a recurrent layer cannot forget the last tokens alone
     vocabulary: LLTokenizer
 
     def encode(self, prompt: Prompt) -> list[int]:
         """A picture's tokens are negative, and differ from those of other pictures."""
 
     def prefill(self, kept: int, tokens: Sequence[int]) -> Logits:
-        """Keep only the prompt's first `kept` tokens, and append `tokens`. One line is left."""
+        """Keep only the prompt's first `kept` tokens, and append `tokens`. One line is left.
+
+        Unless it can rewind, `kept` is 0 or all that it has read.
+        """
 
     def extend(self, parents: Sequence[int], tokens: Sequence[int]) -> Logits:
         """Replace the lines: new line i is old line `parents[i]` followed by `tokens[i]`."""
@@ -142,7 +146,9 @@ class BeamSampler:
         shorter = min(len(self._cached), len(tokens) - 1)
         kept = next((place for place, (old, new) in pairs if old != new), shorter)
         picture = [place for place, token in enumerate(tokens) if token < 0] or [-1]
-        if kept <= picture[-1]:  # it is read whole, or not at all
+        if not self._network.can_rewind:
+            kept = 0
+        elif kept <= picture[-1]:  # it is read whole, or not at all
             kept = min(kept, picture[0])
         while True:
             end = max(kept + _READ_FOR_A_LINE * self._most_lines, picture[-1] + 1)

@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 import huggingface_hub as hub
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 from tqdm import tqdm
 
 from srtui.engine.errors import SrtuiError, first_line
@@ -18,6 +18,7 @@ ASK_ABOVE = 10**9  # bytes
 # Weights in safetensors, and what describes them. No pickles and no code.
 _NEEDED = re.compile(r"model[^/]*\.safetensors|[^/]*\.(json|jinja)|(merges|vocab)\.txt|\w+\.model")
 _SECONDS_TO_ANSWER = 15
+_LONGEST_WAIT = 86_400  # seconds
 
 
 def cached_folder(name: str) -> Path | None:
@@ -58,6 +59,9 @@ def fetch(name: str, host: Host, always_ask: bool = False) -> Path:
 
 def _download(name: str, host: Host) -> Path:
     host.report(f"looking up {name}")
+    # A huge time-out, set to mean "never", overflows the system call that httpcore2 waits in.
+    for setting in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, setting, min(getattr(constants, setting), _LONGEST_WAIT))
     listing = hub.model_info(name, files_metadata=True, timeout=_SECONDS_TO_ANSWER).siblings or []
     sizes = {
         file.rfilename: file.size or _size_of(name, file.rfilename)
@@ -88,4 +92,5 @@ def _download(name: str, host: Host) -> Path:
 
 def _size_of(name: str, file: str) -> int:
     """For mirrors that list files without their sizes."""
-    return hub.get_hf_file_metadata(hub.hf_hub_url(name, file)).size or 0
+    url = hub.hf_hub_url(name, file)
+    return hub.get_hf_file_metadata(url, timeout=_SECONDS_TO_ANSWER).size or 0

@@ -55,6 +55,9 @@ class LlamaNetwork:
         if not model:
             raise _failure(f"load {path.name}")
         self.description = _PART.sub("", path.name)
+        self.can_rewind = not (
+            llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
+        )
         self.context = min(LONGEST_CONTEXT, llama_cpp.llama_model_n_ctx_train(model))
 
         settings = llama_cpp.llama_context_default_params()

@@ -80,7 +80,7 @@ class ServerSampler:
                 if wanted >= sampling.count or offered >= _TRIES * sampling.count:
                     return
 
-    def _round(self, prompt: Prompt, sampling: Sampling) -> Generator[str | None, None, None]:
+    def _round(self, prompt: Prompt, sampling: Sampling) -> Generator[str | None]:
         """A manner that fails gives way to the next, and for good once that one has worked."""
         manners, asked, breakages = self._manners, 0, 0
         while asked < _TRIES * sampling.count:
@@ -112,7 +112,7 @@ class ServerSampler:
 
     def _reply(
         self, body: dict[str, Any], manner: Manner, prompt: Prompt, sampling: Sampling
-    ) -> Generator[str | None, None, None]:
+    ) -> Generator[str | None]:
         opening = _opening(prompt) if manner.continues else ""
         names = gbnf.words_in(sampling.grammar)
         replies: dict[int, Reply] = defaultdict(lambda: Reply(names, opening))
@@ -129,7 +129,7 @@ class ServerSampler:
         if not has_ended:
             raise self._link.error("broke off its reply", Breakage)
 
-    def _choices(self, body: dict[str, Any]) -> Generator[_Choice | None, None, None]:
+    def _choices(self, body: dict[str, Any]) -> Generator[_Choice | None]:
         """What comes, and None at least once in each step of time."""
         arrived: SimpleQueue[list[_Choice] | None] = SimpleQueue()
         path = f"{self._traits.base}/chat/completions"

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 import openai
@@ -25,8 +25,6 @@ SECONDS_TO_REPLY = 600.0  # with every retry
 MOST_BYTES = 8 * 10**6  # a streamed token takes about 300
 
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|maximum model length", re.IGNORECASE)
-
-_T = TypeVar("_T")
 
 
 class Refusal(SrtuiError):
@@ -65,7 +63,7 @@ class Link:
                 max_retries=RETRIES,
                 http_client=http,
             )
-        except (ImportError, OSError, ValueError, httpx2.InvalidURL):  # they may quote a password
+        except ImportError, OSError, ValueError, httpx2.InvalidURL:  # they may quote a password
             raise self.error("is out of reach: its URL or a proxy setting is unusable") from None
 
     def error(self, what: str, kind: type[SrtuiError] = SrtuiError) -> SrtuiError:
@@ -111,9 +109,9 @@ class Link:
         try:
             async for piece in pieces:
                 take(piece)
-        except (httpx2.TimeoutException, openai.APITimeoutError):
+        except httpx2.TimeoutException, openai.APITimeoutError:
             raise TimeoutError from None
-        except (httpx2.HTTPError, openai.APIConnectionError):
+        except httpx2.HTTPError, openai.APIConnectionError:
             raise self.error("broke off its reply", Breakage) from None
 
     async def _set_headers(self, request: httpx2.Request) -> None:
@@ -135,13 +133,13 @@ class Link:
         """With no cause attached, so that no traceback shows what the server sent."""
         try:
             yield
-        except (TimeoutError, httpx2.TimeoutException, openai.APITimeoutError):
+        except TimeoutError, httpx2.TimeoutException, openai.APITimeoutError:
             raise self.error("did not answer in time") from None
         except (_Flood, httpx2.HTTPError, openai.APIConnectionError) as error:
             raise self.error(_broken(error)) from None
         except openai.APIError as error:
             raise self._refusal(error) from None
-        except (ValueError, RecursionError):  # not JSON, or not of the form
+        except ValueError, RecursionError:  # not JSON, or not of the form
             raise self.error("sent a reply that is not OpenAI-compatible", Refusal) from None
 
     def _refusal(self, error: openai.APIError) -> SrtuiError:
@@ -196,7 +194,7 @@ class _Bounded(httpx2.AsyncByteStream):
         await self._stream.aclose()
 
 
-def _start(work: Coroutine[None, None, _T]) -> Future[_T]:
+def _start[T](work: Coroutine[None, None, T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(work, _loop())
 
 

@@ -12,6 +12,7 @@ from transformers import (
     AutoModelForCausalLM,
     AutoTokenizer,
     DynamicCache,
+    DynamicLayer,
 )
 
 from srtui.engine.opro.sampler import Prompt
@@ -30,7 +31,8 @@ def can_see(folder: Path) -> bool:
 class TransformersNetwork:
     """The lines are branches of one sequence, and a mask shows each token only its ancestors.
 
-    So the prompt's cache exists once, where a batch would hold a copy for each line.
+    So the prompt's cache exists once. No mask holds for recurrent layers or a sliding window, and
+    with those the lines are the rows of a batch, each with a copy.
     """
 
     sees = False
@@ -56,7 +58,8 @@ class TransformersNetwork:
         self.vocabulary = llguidance.hf.from_tokenizer(
             tokenizer, n_vocab=max(config.vocab_size, len(tokenizer)), slices=[]
         )
-        self._cache = DynamicCache()
+        self._forget()
+        self.can_rewind = all(type(layer) is DynamicLayer for layer in self._cache.layers)
         self._position = 0
         self._sees = torch.ones(1, 0, dtype=torch.bool)  # [line, cached token]
 
@@ -70,34 +73,46 @@ class TransformersNetwork:
         return list(self._tokenizer.encode(text + prompt.reply_start, add_special_tokens=False))
 
     def prefill(self, kept: int, tokens: Sequence[int], **picture: object) -> Logits:
-        if surplus := self._cache.get_seq_length() - kept:
+        if not kept:
+            self._forget()
+        elif surplus := self._sees.shape[1] - kept:
             self._cache.crop(-surplus)
         self._position = kept + len(tokens)
         self._sees = torch.ones(1, self._position, dtype=torch.bool)
-        return self._run(tokens, logits_to_keep=1, **picture)
+        return self._run([tokens], logits_to_keep=1, **picture)
 
     def extend(self, parents: Sequence[int], tokens: Sequence[int]) -> Logits:
+        positions = torch.full((1, len(tokens)), self._position, device=self._device)
+        self._position += 1
+        if not self.can_rewind:
+            return self._run([[token] for token in tokens], parents, position_ids=positions.T)
         itself = torch.eye(len(tokens), dtype=torch.bool)
         self._sees = torch.cat([self._sees[list(parents)], itself], dim=1)
         mask = torch.zeros(self._sees.shape, dtype=self._model.dtype)
         mask.masked_fill_(~self._sees, torch.finfo(mask.dtype).min)
-        positions = torch.full((1, len(tokens)), self._position, device=self._device)
-        self._position += 1
         mask = mask[None, None].to(self._device)  # [batch, head, line, cached token]
-        return self._run(tokens, attention_mask=mask, position_ids=positions)
+        return self._run([tokens], attention_mask=mask, position_ids=positions)
 
-    def _run(self, tokens: Sequence[int], **options: object) -> Logits:
+    def _forget(self) -> None:
+        self._cache: Any = DynamicCache(config=self._model.config)
+
+    def _run(
+        self, rows: Sequence[Sequence[int]], parents: Sequence[int] = (), /, **options: object
+    ) -> Logits:
+        """With `parents`, each row goes on from that row of the last batch."""
         try:
             with torch.inference_mode():
+                if parents:
+                    self._cache.reorder_cache(torch.tensor(parents))
                 output = self._model(
-                    input_ids=torch.tensor([tokens], device=self._device),
+                    input_ids=torch.tensor(rows, device=self._device),
                     cache=self._cache,
                     use_cache=True,
                     **options,
                 )
-                logits: Logits = output.logits[0].float().cpu().numpy()
+                logits: Logits = output.logits.flatten(0, 1).float().cpu().numpy()
         except torch.OutOfMemoryError as error:
-            self._cache = DynamicCache()  # its layers now differ in length
+            self._forget()  # to give its memory back
             raise MemoryError from error
         return logits
 

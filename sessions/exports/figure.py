@@ -255,7 +255,7 @@ def _entitle(figure: Figure, latex: str) -> None:
     title = figure.axes[0].set_title(f"${latex}$".replace(r"\frac", r"\dfrac"), pad=6, va="bottom")
     try:
         inches = title.get_window_extent().width / figure.dpi
-    except (RecursionError, ValueError):  # nested too deeply for matplotlib's parser
+    except RecursionError, ValueError:  # nested too deeply for matplotlib's parser
         inches = math.inf
     points = float(title.get_fontsize()) * min(1, 0.85 * _WIDTH / inches)
     if points < _SMALLEST_TYPE:

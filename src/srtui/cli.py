@@ -28,7 +28,7 @@ from srtui.sessions.disk import is_session
 if TYPE_CHECKING:
     from srtui.options import Options
 
-_SOURCES = get_args(Automatic)
+_SOURCES = get_args(Automatic.__value__)
 _SECONDS_OF_A_PIPED_DEMO = 10
 
 
@@ -174,7 +174,7 @@ _with_run_options = together(
 )
 
 
-def _options(given: dict[str, Any]) -> "Options":
+def _options(given: dict[str, Any]) -> Options:
     if given["start"] and given["formula"] is None:
         raise click.UsageError("--start needs --formula")
     if given["session"] and not is_session(given["session"]):

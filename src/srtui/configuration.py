@@ -31,7 +31,7 @@ def read_configuration() -> Configuration:
     path = configuration_path()
     try:
         return Configuration.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return Configuration()
     except OSError as error:
         raise SrtuiError(f"cannot read {path}: {error.strerror}") from error

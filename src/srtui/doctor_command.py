@@ -28,7 +28,7 @@ def doctor() -> None:
     click.echo(f"{counted(lacks, 'thing')} to mend, marked with !" if lacks else "Nothing to mend.")
 
 
-def _lines(finding: "Finding") -> Iterator[str]:
+def _lines(finding: Finding) -> Iterator[str]:
     label = f"{'!' if finding.is_lack else ' '} {finding.label}".ljust(len(_INDENT))
     state = textwrap.fill(
         printable(finding.state),

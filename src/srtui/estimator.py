@@ -160,7 +160,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         values = evaluate(self._in_columns, dict(zip(self.variables_, X.T, strict=True)), len(X))
         return np.where(np.isinf(values), np.nan, values)
 
-    def sympy(self) -> "sympy.Expr":
+    def sympy(self) -> sympy.Expr:
         """The answer at full precision, in plain symbols named as in `variables_`."""
         check_is_fitted(self)
         return to_sympy(self._in_columns)

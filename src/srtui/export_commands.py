@@ -113,7 +113,7 @@ def predict(
         )
 
 
-def _opened(path: Path, output: Path | None) -> "Snapshot":
+def _opened(path: Path, output: Path | None) -> Snapshot:
     from srtui.engine.run.inquiry import Inquiry
     from srtui.sessions.journal import journal_path
     from srtui.sessions.loading import load_session
@@ -132,7 +132,7 @@ def _protect(path: Path, role: str, output: Path | None) -> None:
             raise SrtuiError(f"{output} is {role}, and is never replaced; name another file")
 
 
-def _chosen(snapshot: "Snapshot", rank: int | None) -> "Candidate":
+def _chosen(snapshot: Snapshot, rank: int | None) -> Candidate:
     shown = snapshot.shown
     if not shown:
         raise SrtuiError("the session holds no candidate for its problem")

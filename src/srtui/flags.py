@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 
 import click
 
-Decorator: TypeAlias = Callable[[Callable[..., None]], Callable[..., None]]
+type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 # Unchecked, so that whatever opens the file names the cause in its own words.
 PATH = click.Path(path_type=Path, readable=False)

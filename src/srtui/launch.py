@@ -55,9 +55,7 @@ class Launch:
         except Held as held:
             return Watch(held, data.table if data else None)
 
-    def _begin(
-        self, earlier: Path | None, listener: Callable[[Event | Standing], None]
-    ) -> "Launch":
+    def _begin(self, earlier: Path | None, listener: Callable[[Event | Standing], None]) -> Launch:
         self._listener = listener
         if earlier:
             options = replace(self._options, session=earlier)

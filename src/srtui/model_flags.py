@@ -33,7 +33,7 @@ MODEL_OPTIONS = (
 )
 
 
-def tuning_in(given: dict[str, Any]) -> "TuningRecord":
+def tuning_in(given: dict[str, Any]) -> TuningRecord:
     """It takes its options out of `given`."""
     from pydantic import ValidationError
 

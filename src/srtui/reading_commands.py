@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from srtui.engine.aim import Aim
     from srtui.engine.data.table import Table
 
-_KINDS = tuple(kind for kind in get_args(Kind) if kind != "empty")
+_KINDS = tuple(kind for kind in get_args(Kind.__value__) if kind != "empty")
 _WIDTH_OF_A_PIPE = 200
 
 
@@ -70,10 +70,12 @@ with_reading_options = together(
         help=f"{', '.join(_KINDS)}. Repeatable.",
     ),
     click.option(
-        "--dates", type=click.Choice(get_args(DateOrder)), help="Order of a date's parts."
+        "--dates", type=click.Choice(get_args(DateOrder.__value__)), help="Order of a date's parts."
     ),
     click.option("--clock", type=click.Choice(["h:m", "m:s"]), help="What 12:30 means."),
-    click.option("--date-unit", type=click.Choice(get_args(TimeUnit)), help="What dates count in."),
+    click.option(
+        "--date-unit", type=click.Choice(get_args(TimeUnit.__value__)), help="What dates count in."
+    ),
 )
 
 
@@ -112,7 +114,7 @@ def inspect(data: Path, as_json: bool, **given: Any) -> None:
     click.echo(lines.encode(sys.stdout.encoding, "backslashreplace"))
 
 
-def _report(table: "Table", aim: "Aim | None") -> dict[str, object]:
+def _report(table: Table, aim: Aim | None) -> dict[str, object]:
     from srtui.engine.inspection import count_missing, first_value, role_of, rows_left_out
 
     columns = [

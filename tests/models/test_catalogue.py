@@ -107,3 +107,9 @@ def test_without_the_extra_it_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
     with pytest.raises(SrtuiError, match=r"pip install llama-cpp-python.*GGML_CUDA=on"):
         ModelChoice(str(tmp_path / "model.gguf"), 1).open(RecordingHost())
+
+
+def test_a_time_out_that_means_never_is_one_that_a_socket_can_wait_for(hub, monkeypatch):
+    monkeypatch.setattr(download.constants, "HF_HUB_ETAG_TIMEOUT", 10**10)
+    download.fetch("lab/small", RecordingHost())
+    assert 3600 < download.constants.HF_HUB_ETAG_TIMEOUT < 2**31 / 1000

@@ -21,6 +21,7 @@ class Coin:
     """Writes a three times as often as b."""
 
     description, context, sees, is_on_gpu = "coin", 100, False, False
+    can_rewind = True
     vocabulary = LLTokenizer(TokenizerWrapper(Letters()), slices=[])
     logits = np.log([[3, 1, 1, 1]], dtype=np.float32)
 
@@ -85,3 +86,11 @@ def test_out_of_memory_the_batch_shrinks_and_the_prompt_is_read_again():
     assert len(lines) == 2 and {kept for kept, _ in coin.prefills} == {0}
     with pytest.raises(SrtuiError, match="no memory left"):
         draw(BeamSampler(Cramped(room=0)))
+
+
+def test_a_model_that_cannot_rewind_reads_each_prompt_from_its_start():
+    sampler = BeamSampler(coin := Coin())
+    coin.can_rewind = False
+    for text in ("one two", "one three"):
+        draw(sampler, text)
+    assert coin.prefills == [(0, b"one two"), (0, b"one three")]

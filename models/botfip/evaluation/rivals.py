@@ -16,7 +16,7 @@ _POPULATION, _GENERATIONS, _MOST_POINTS = 500, 10, 256
 def require_rivals() -> None:
     for package in _PACKAGES.values():
         if find_spec(package) is None:
-            raise SrtuiError(f"--rivals needs {package}: pip install 'srtui[benchmarks]'")
+            raise SrtuiError(f"--rivals needs {package}: in a clone, pip install '.[benchmarks]'")
 
 
 def rival_error(name: str, grid: Grid, seed: int) -> float:

@@ -45,7 +45,7 @@ def mean_likeness(model: Botfip, data: DataSet, pairs: Integers, noise: float = 
     for start in range(0, len(pairs), _BATCH):
         some = pairs[start : start + _BATCH]
         pictures = data.batch(some, model.log_sharpness.device).pictures.noisy(noise)
-        scores += map(likeness, free_sequences(model, pictures), map(data.tree, some))
+        scores += map(likeness, free_sequences(model, pictures), map(data.tree, some), strict=False)
     return Likeness(*np.mean(scores, axis=0).tolist())
 
 
