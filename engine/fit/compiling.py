@@ -1,6 +1,7 @@
 """How kernels are compiled and where they are cached."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -27,7 +28,8 @@ def _cache_folder() -> Path:
     # Numba checks only the entry point's own file, and would miss a change to what it calls.
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(operators.__file__)]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
-    digest.update(bytes(sources[0].parent))  # it also compiles afresh for each install
+    # It also compiles afresh for each install, each Python and each Numba.
+    digest.update(ascii([sources[0].parent, sys.version, numba.__version__]).encode())
     return platformdirs.user_cache_path("srtui") / "kernels" / digest.hexdigest()[:16]
 
 

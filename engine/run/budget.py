@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from srtui.engine.candidate import Candidate
-from srtui.engine.formula.tree import Variable, walk
+from srtui.engine.formula.tree import Apply, Variable, walk
 
 _USUAL_ITERATIONS = 50  # of a model, where nothing limits them
 _LONGEST_DOUBT = 4.0  # seconds
@@ -26,7 +26,11 @@ class Budget:
 
 def seconds_of_doubt(exact: Candidate) -> float:
     """How long to look for a shorter exact fit. A long one may be a series for the true law."""
-    uses = [node.name for node in walk(exact.skeleton) if isinstance(node, Variable)]
+    nodes = list(walk(exact.skeleton))
+    operators = {node.operator for node in nodes if isinstance(node, Apply)}
+    if not exact.values and operators <= {"+", "-", "*", "**"}:
+        return 0.0  # a polynomial in whole numbers, whose shorter spellings are only tricks
+    uses = [node.name for node in nodes if isinstance(node, Variable)]
     bulk = exact.size + 3 * (len(uses) - len(set(uses)))  # a roundabout spelling repeats inputs
     seconds = 0.12 * (bulk - 20) + 0.3 * max(0, len(exact.values) - 2)
     return min(max(0.0, seconds), _LONGEST_DOUBT)

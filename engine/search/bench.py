@@ -85,8 +85,8 @@ class Bench:
         return {name: values[:count] for name, values in self.columns.items()}
 
     def predict(self, shape: Shape) -> Floats:
-        values: Floats = sum_values(shape, self.columns)
-        return np.broadcast_to(values, self.target.shape)
+        curve: Floats = np.broadcast_to(sum_values(shape, self.columns), self.target.shape)
+        return curve
 
     def probe(self, term: Term) -> Floats:
         """Its values on a few rows."""

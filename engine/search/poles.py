@@ -10,6 +10,8 @@ from srtui.engine.search.calculus import term_values
 from srtui.engine.search.shape import BRACKET, Call, Input, Shape, Term, is_whole, sums_in
 
 _HIGHEST_DEGREE = 20
+_ROOT_ERROR = 1e-5  # relative; a double root has only half the digits of the coefficients
+_KEEPING_ZEROS = (BRACKET, "abs", "cbrt")
 
 
 def has_false_pole(shape: Shape) -> bool:
@@ -18,7 +20,7 @@ def has_false_pole(shape: Shape) -> bool:
         for term in terms:
             for base, pole in _roots_of(term, -1):
                 zeros = (zero for other, zero in _roots_of(term, 1) if other == base)
-                if any(abs(zero - pole) < 1e-6 * abs(pole) for zero in zeros):
+                if any(abs(zero - pole) < _ROOT_ERROR * abs(pole) for zero in zeros):
                     return True
                 if _cancel_near(terms, base, pole):
                     return True
@@ -28,19 +30,24 @@ def has_false_pole(shape: Shape) -> bool:
 def _roots_of(term: Term, side: int) -> Iterator[tuple[Input, float]]:
     """Of its brackets above the line, for a `side` of 1, or below it."""
     for base, power, _ in term.factors:
-        if isinstance(base, Call) and base.name == BRACKET and side * power > 0:
+        if not isinstance(base, Call) or base.name not in _KEEPING_ZEROS:
+            continue
+        if len(base.argument) == 1:  # as in sqrt((x - 1)**2)
+            yield from _roots_of(base.argument[0], side if power > 0 else -side)
+        elif side * power > 0:
             yield from real_roots(base.argument)
 
 
 def _cancel_near(terms: Shape, base: Input, pole: float) -> bool:
     """As in x**3/(x - 1) - 1/(x - 1). Any other inputs may have any value."""
-    point = defaultdict(lambda: np.array([1.37]), {base.name: np.array([pole * (1 + 1e-7)])})
+    beside = pole * np.array([1 - 1e-4, 1 + 1e-4])
+    points = defaultdict(lambda: np.full(2, 1.37), {base.name: beside})
     with np.errstate(all="ignore"):
-        parts = [term_values(term, point) for term in terms]
-        return bool(abs(sum(parts)) < 1e-5 * sum(map(abs, parts)))
+        parts = [term_values(term, points) for term in terms]
+        return bool(np.any(abs(sum(parts)) < 3e-3 * sum(map(abs, parts))))
 
 
-def real_roots(terms: Shape, tolerance: float = 1e-7) -> list[tuple[Input, float]]:
+def real_roots(terms: Shape, tolerance: float = _ROOT_ERROR) -> list[tuple[Input, float]]:
     """The real ones, with the input, of a sum of whole powers of one input."""
     factors = [factor for term in terms for factor in term.factors]
     base = factors[0].base

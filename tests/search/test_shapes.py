@@ -146,12 +146,15 @@ def test_a_pole_is_false_only_if_a_zero_cancels_it(bench):
     [
         ("p**6/(p - 1) - 1/(1 - 1/p)", True),
         ("s*p**7/(p - 1) - s*p/(p - 1) + s", True),
+        ("(p**6 - 1)/sqrt((1 - 1/p)**2)", True),
+        ("(p**6 - 1)/abs(p - 1)", True),
+        ("p**7/sqrt(p**2 - 2*p + 1) - 1/(1 - 1/p)", True),
         ("p**7/(p - 1) - 2*p/(p - 1)", False),
         ("p**7/(p - 1) - s/(p - 1)", False),
         ("1/(p - 1) - 1/(p + 1)", False),
     ],
 )
-def test_another_term_may_cancel_a_pole(bench, text, is_false):
+def test_a_false_pole_is_seen_in_disguise(bench, text, is_false):
     assert has_false_pole(shape_of(bench, text)) == is_false
 
 

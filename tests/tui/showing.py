@@ -40,9 +40,9 @@ def screen(app):
     return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
 
 
-async def until(pilot, *wanted):
+async def until(pilot, *wanted, seconds=PATIENCE):
     """The first screen with all that is wanted. Widgets settle one by one, so name each part."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + seconds
     while True:
         text = screen(pilot.app)
         missing = [part for part in wanted if part not in text]

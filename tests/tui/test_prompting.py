@@ -17,7 +17,8 @@ async def test_a_hint_reaches_the_prompt_and_the_page_tells_each_fate(opened, gg
         await pilot.press("u")
         await until(pilot, "Took back the last change to the hints")
         await pilot.press("H", *"a power", "enter")
-        await until(pilot, "hint: a power", "Stopped")
+        await until(pilot, "hint: a power")
+        await until(pilot, "Stopped", seconds=400)  # up to eleven rounds of a real model
         await pilot.press("P")
         await until(pilot, "A round of smol", "What it wrote", "fitted  ")
         said = pilot.app.snapshot.transcript
