@@ -85,12 +85,12 @@ class Bench:
         return {name: values[:count] for name, values in self.columns.items()}
 
     def predict(self, shape: Shape) -> Floats:
-        curve: Floats = np.broadcast_to(sum_values(shape, self.columns), self.target.shape)
-        return curve
+        return np.broadcast_to(sum_values(shape, self.columns), self.target.shape)
 
     def probe(self, term: Term) -> Floats:
         """Its values on a few rows."""
-        return np.atleast_1d(term_values(term, self._probe_rows))
+        values: Floats = np.atleast_1d(term_values(term, self._probe_rows))
+        return values
 
     def matched(self, term: Term, other: Term) -> Term:
         """`term`, scaled to be about as large as `other`."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from itertools import combinations, combinations_with_replacement, islice, permutations
-from typing import Concatenate, ParamSpec
+from typing import Concatenate
 
 import numpy as np
 from cachetools import LRUCache
@@ -26,7 +26,6 @@ _MOST_POLYNOMIAL_TERMS, _HIGHEST_DEGREE = 130, 9
 _MOST_INPUTS_IN_PAIRS = 4
 _MOST_BYTES = 70_000_000
 
-Arguments = ParamSpec("Arguments")
 # One for the process, which runs one lane.
 _BANKS: LRUCache[object, Bank] = LRUCache(
     _MOST_BYTES, lambda bank: min(bank.values.nbytes, _MOST_BYTES)
